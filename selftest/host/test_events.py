@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import pytest
 
-from harness import BUILD, pmucheck, shared
+from harness import BUILD, PERFMON_PLATFORMS, pmucheck, shared
 from pmucheck.disk import Volume
 from pmucheck.events import build_table
 from pmucheck.status import Trouble
@@ -18,6 +18,8 @@ from small_checkout import EVENTS, LIST, MAP, event, write_checkout
 FIXED = {"INST_RETIRED.ANY": 0, "CPU_CLK_UNHALTED.THREAD": 1, "CPU_CLK_UNHALTED.CORE": 1}
 FIXED |= {"CPU_CLK_UNHALTED.REF": 2, "CPU_CLK_UNHALTED.REF_TSC": 2}
 SHIFTS = {"EdgeDetect": 18, "AnyThread": 21, "Invert": 23, "CounterMask": 24, "UMaskExt": 40}
+# Offcore, snoop, load latency and front end. An event that needs another one says which.
+WRITABLE_MSRS = {0x1A6, 0x1A7, 0x1328, 0x1329, 0x3F6, 0x3F7}
 
 
 @pytest.fixture
@@ -27,10 +29,10 @@ def checkout(tmp_path):
 
 @pytest.fixture
 def read_back(tmp_path):
-    def read(table, model, stepping=0, core_type=0, native_model=0):
+    def read(table, model, stepping=0, core_type=0, native_model=0, family=6):
         path = tmp_path / "pmucheck.events"
         path.write_bytes(table)
-        cpu = map(str, (6, model, stepping, core_type, native_model))
+        cpu = map(str, (family, model, stepping, core_type, native_model))
         reader = BUILD / "selftest/host/print_event_list"
         name, *lines = subprocess.check_output([reader, path, *cpu], text=True).splitlines()
         rows = (line.split("\t") for line in lines)
@@ -54,7 +56,7 @@ def assert_same_event(entry, stored):
     errata, counters, smt_off, pebs, value, unknown_msr, flags, *ways = stored
     assert errata == {"null": "", "0": ""}.get(entry.get("Errata", "0"), entry.get("Errata"))
     assert (counters, smt_off) == (mask(entry, "Counter"), mask(entry, "CounterHTOff"))
-    assert (value, unknown_msr) == (int(entry["MSRValue"], 0), 0)
+    assert value == int(entry["MSRValue"], 0)
     assert bool(flags & 4) == (entry.get("TakenAlone") == "1")
     if entry.get("Precise", entry.get("PEBS")) != "0":
         assert flags & 1
@@ -66,7 +68,8 @@ def assert_same_event(entry, stored):
     msrs = numbers(entry["MSRIndex"])
     msrs = msrs if any(msrs) else [0] * len(codes)
     assert ways[0::2] == [modifiers | code for code in codes[: len(msrs)]]
-    assert ways[1::2] == msrs
+    assert ways[1::2] == [msr if msr in WRITABLE_MSRS else 0 for msr in msrs]
+    assert unknown_msr == next((msr for msr in msrs if msr and msr not in WRITABLE_MSRS), 0)
 
 
 def test_every_event_of_every_platform_comes_back(read_back):
@@ -78,13 +81,24 @@ def test_every_event_of_every_platform_comes_back(read_back):
     for path in folder.glob("*/events/*_core.json"):
         row = rows[f"/{path.relative_to(folder)}"]
         kind = [int(row[key] or "0", 0) for key in ("Core Type", "Native Model ID")]
-        name, stored = read_back(table, int(row["Family-model"].split("-")[2], 16), 0, *kind)
+        _, family, model, *steppings = row["Family-model"].split("-")
+        stepping = int(steppings[0].strip("[]")[0], 16) if steppings else 0
+        name, stored = read_back(table, int(model, 16), stepping, *kind, family=int(family))
         entries = json.loads(path.read_text())["Events"]
         assert (name, len(stored)) == (path.stem.lower(), len(entries))
         for entry in entries:
             assert_same_event(entry, stored[entry["EventName"].lower()])
         seen.add(path.parts[-3])
-    assert len(seen) == 12
+    assert seen == {path.parent.name for path in folder.glob("*/events")}
+    assert seen >= set(PERFMON_PLATFORMS.values())
+
+
+def test_the_family_is_decimal_and_chooses_too(checkout, read_back):
+    (checkout / "mapfile.csv").write_text(MAP.replace("6-4E", "18-1"))
+    table = build_table(checkout)
+    assert read_back(table, 1, family=18)[0] == "small_core"
+    assert read_back(table, 1, family=6)[0] == read_back(table, 1, family=0x18)[0] == "none"
+    assert read_back(table, 0x55, family=18)[0] == "none"
 
 
 def test_steppings_choose_and_absent_lists_are_passed_over(checkout, read_back):

@@ -1,6 +1,7 @@
 """The model's reader of Intel's event lists, and what the model does with them."""
 
 import json
+import struct
 
 import pytest
 
@@ -17,6 +18,7 @@ GenuineIntel-6-3C,V1,/early.json,core,,,
 GenuineIntel-6-C5,V1,/skymont.json,hybridcore,0x20,0x000003,Atom
 GenuineIntel-6-C5,V1,/crestmont.json,hybridcore,0x20,0x000002,LowPower_Atom
 GenuineIntel-6-C5,V1,/lioncove.json,hybridcore,0x40,0x000003,Core
+GenuineIntel-18-1,V1,/coyotecove.json,hybridcore,0x40,0x000005,Core
 """
 PENDING = {"EventName": "PENDING", "EventCode": "0x48", "UMask": "0x01", "Counter": "2"}
 
@@ -62,6 +64,13 @@ def counting(checkout, *events, profile="skylake-x"):
 def test_the_map_picks_the_list(checkout, model_number, stepping, hybrid_id, name):
     core = Core("GenuineIntel", 6, model_number, stepping, hybrid_id, 4)
     assert find_list(checkout, core) == (name and checkout / name)
+
+
+@pytest.mark.parametrize(("signature", "name"), [(0x300F10, "coyotecove.json"), (0x610, None)])
+def test_the_extended_family_counts(checkout, signature, name):
+    vendor = struct.unpack("<3I", b"GenuntelineI")  # EBX, ECX and EDX
+    leaves = {0: (0x1A, *vendor), 1: (signature,), 0xA: (0x805,), 0x1A: (0x40000005,)}
+    assert find_list(checkout, Core.of(leaves)) == (name and checkout / name)
 
 
 def test_the_list_decides_where_an_event_counts(checkout):
