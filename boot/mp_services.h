@@ -1,4 +1,4 @@
-/* EFI_MP_SERVICES_PROTOCOL, which GNU-EFI lacks: UEFI PI specification, volume 2, 13.4. */
+/* EFI_MP_SERVICES_PROTOCOL, which GNU-EFI 3 lacks: UEFI PI specification, volume 2, 13.4. */
 #pragma once
 
 #include <efi.h>
@@ -6,7 +6,9 @@
 #define MP_SERVICES_GUID                                                                           \
     ((EFI_GUID){0x3fdda605, 0xa76e, 0x4f46, {0xad, 0x29, 0x12, 0xf4, 0x53, 0x1b, 0x3d, 0x08}})
 
+#ifndef PROCESSOR_ENABLED_BIT
 #define PROCESSOR_ENABLED_BIT 0x2
+#endif
 
 struct processor_information {
     UINT64 ProcessorId;
