@@ -7,8 +7,7 @@ ENTRY(_start)
 
 SECTIONS
 {
-    ImageBase = 0;
-    image_start = ImageBase;
+    image_start = .;
 
     .text 0x1000 : {
         text_start = .;

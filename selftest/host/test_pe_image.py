@@ -1,13 +1,14 @@
 """The firmware's PE file as pefile reads it, beside the ELF file as readelf does."""
 
 import re
+import shutil
 import struct
 import subprocess
 
 import pefile
 import pytest
 
-from harness import BUILD
+from harness import BUILD, ROOT
 from pmucheck import __version__
 
 PAGE = 4096
@@ -87,6 +88,19 @@ def test_relocations_patch_writable_data_and_point_into_the_image(image, section
     (block,) = image.DIRECTORY_ENTRY_BASERELOC
     assert block.struct.VirtualAddress < image.OPTIONAL_HEADER.SizeOfImage
     assert {entry.type for entry in block.entries} == {0}  # padding: the loader patches nothing
+
+
+def test_gnu_efis_headers_are_all_that_a_program_needs_in_fedoras_layout_too(tmp_path):
+    """Fedora has no start-up object in /usr/lib, and has named the x86_64 folder x64."""
+    headers = shutil.copytree("/usr/include/efi", tmp_path / "include")
+    (headers / "x86_64").rename(headers / "x64")
+    (headers / "efi.h").write_text((headers / "efi.h").read_text().replace('"x86_64/', '"'))
+    linked = tmp_path / "selftest/boots/programs/give_up.so"
+    command = ["make", f"BUILD={tmp_path}", f"EFI_INCLUDE={headers}", "EFI_LD=ld --trace", linked]
+    inputs = subprocess.check_output(command, cwd=ROOT, text=True).split()
+    objects = [name for name in inputs if name.endswith((".o", ".a"))]
+    assert objects
+    assert [name for name in objects if not name.startswith(str(tmp_path))] == []
 
 
 def test_sbat_is_exact_and_unpadded(sections):

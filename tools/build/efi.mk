@@ -1,20 +1,21 @@
-# The freestanding programs. They take headers and start-up code from GNU-EFI, but not
-# libefi.a, which uses XMM registers and whose functions changed meaning between versions.
+# The freestanding programs. They take only headers from GNU-EFI. Its libefi.a uses XMM registers,
+# and both that and its start-up code changed meaning between versions.
 
 CROSS_COMPILE ?=
 EFI_CC := $(CROSS_COMPILE)gcc
 EFI_LD := $(CROSS_COMPILE)ld
 OBJCOPY := $(CROSS_COMPILE)objcopy
+OBJDUMP := $(CROSS_COMPILE)objdump
 NM := $(CROSS_COMPILE)nm
 NASM ?= nasm
 EFI_INCLUDE ?= /usr/include/efi
-EFI_LIB ?= /usr/lib
 
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wundef -Wstrict-prototypes -Wmissing-prototypes -Wvla
 COMMON_CFLAGS := -std=c11 -g $(WARNINGS) -iquote . -DPMUCHECK_VERSION='"$(VERSION)"'
 
+# Some releases of Fedora name the folder of efibind.h x64.
 EFI_CPPFLAGS := -ffreestanding -fshort-wchar -DGNU_EFI_USE_MS_ABI \
-	-isystem $(EFI_INCLUDE) -isystem $(EFI_INCLUDE)/x86_64
+	-isystem $(EFI_INCLUDE) -isystem $(EFI_INCLUDE)/x86_64 -isystem $(EFI_INCLUDE)/x64
 # No red zone and no vector registers: NMIs arrive anywhere and save general registers only.
 EFI_CFLAGS := $(COMMON_CFLAGS) $(EFI_CPPFLAGS) -O2 -fpie -mno-red-zone -mgeneral-regs-only \
 	-fno-stack-protector -fcf-protection=none -fno-asynchronous-unwind-tables \
@@ -44,8 +45,7 @@ $(BUILD)/efi/%.asm.o: %.asm
 	@$(NASM) -f elf64 -I ./ -I $(BUILD)/ -M -MP -MT $@ -MF $(@:.o=.d) $<
 	@$(NASM) -f elf64 -I ./ -I $(BUILD)/ -Werror $< -o $@
 
-link_efi = $(EFI_LD) $(EFI_LDFLAGS) $(EFI_LIB)/crt0-efi-x86_64.o $(filter %.o,$^) $(1) \
-	$(EFI_LIB)/libgnuefi.a -o $@
+link_efi = $(EFI_LD) $(EFI_LDFLAGS) $(filter %.o,$^) $(1) -o $@
 
 # The second link adds the table that arch/symbols.c reads. It follows .text, so no code moves.
 $(BUILD)/%.so: linker.ld tools/build/symbols.sed
@@ -58,7 +58,7 @@ $(BUILD)/%.so: linker.ld tools/build/symbols.sed
 $(BUILD)/%.efi: $(BUILD)/%.so
 	@echo '  PE    $@'
 	@SOURCE_DATE_EPOCH=0 $(OBJCOPY) --strip-all $(addprefix -j ,$(PE_SECTIONS)) \
-		--target efi-app-x86_64 $< $@
+		--output-target efi-app-x86_64 $< $@
 	@$(PYTHON) tools/build/mark_nx_compatible.py $@
 
 # Each case declaration leaves a line of text in a section that is not loaded. The cases are
