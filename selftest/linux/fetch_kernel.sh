@@ -1,6 +1,7 @@
 #!/bin/sh
 # usage: fetch_kernel.sh FILE
-# Unpacks the kernel of Debian's linux-image-6.12-amd64 to FILE.
+# Unpacks Debian's newest Linux 6.12 to FILE. Debian 12 and 13 both have that series, but no
+# metapackage leads to it on both.
 set -eu
 
 command -v apt-get >/dev/null || {
@@ -8,6 +9,7 @@ command -v apt-get >/dev/null || {
     exit 1
 }
 . "$(dirname "$0")/private_apt.sh"
-package=$(apt cache depends linux-image-6.12-amd64 | sed -n 's/^ *Depends: //p')
-echo "Downloading ${package:?Debian 12 offers it from its security suite}, without installing it"
+package=$(apt cache pkgnames linux-image-6.12. | grep -E '\+deb[0-9.+]+-amd64$' |
+    sort --version-sort | tail -n 1)
+echo "Downloading ${package:?apt offers no Linux 6.12. Pass a bzImage of it as LINUX_KERNEL=FILE}, without installing it"
 package_files "$package" | tar --extract --to-stdout --wildcards './boot/vmlinuz-*' >"$1"

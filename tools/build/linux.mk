@@ -22,14 +22,18 @@ $(LINUX)/init: $(wildcard selftest/linux/init/*.[ch]) $(call efi_objects,selftes
 	@echo '  CC    $@'
 	@$(EFI_CC) $(COMMON_CFLAGS) -O2 -static -s $(filter-out %.h,$^) -o $@
 
-# The addresses only have to keep the sections apart.
+# $(call stub_section,NAME,FILE,OFFSET). The offsets only have to keep the sections apart. They count
+# from the stub's base address, which is not zero in newer versions of systemd.
+STUB_BASE = 0x$(shell $(OBJDUMP) -p $(LINUX_STUB) | sed -n 's/^ImageBase\s*//p')
+stub_section = --add-section $(1)=$(2) --change-section-vma $(1)=$$(($(STUB_BASE) + $(3)))
+
 $(LINUX)/linux.efi: $(LINUX_KERNEL) $(LINUX)/init tools/build/linux.mk
 	@echo '  PE    $@'
 	@echo init | cpio --quiet --create --format=newc --directory=$(LINUX) >$(LINUX)/initrd
 	@printf '%s' '$(LINUX_COMMAND_LINE)' >$(LINUX)/cmdline
-	@$(OBJCOPY) --add-section .cmdline=$(LINUX)/cmdline --change-section-vma .cmdline=0x100000 \
-		--add-section .initrd=$(LINUX)/initrd --change-section-vma .initrd=0x200000 \
-		--add-section .linux=$(LINUX_KERNEL) --change-section-vma .linux=0x800000 \
+	@$(OBJCOPY) $(call stub_section,.cmdline,$(LINUX)/cmdline,0x100000) \
+		$(call stub_section,.initrd,$(LINUX)/initrd,0x200000) \
+		$(call stub_section,.linux,$(LINUX_KERNEL),0x800000) \
 		$(LINUX_STUB) $@
 
 # The firmware's scheduler, for the groups that Linux was offered.
