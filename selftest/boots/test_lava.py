@@ -3,9 +3,7 @@
 import re
 
 import pytest
-import voluptuous
 import yaml
-from lava_common.schemas import validate
 
 from harness import ROOT, pmucheck
 from pmucheck.console import FINISHED, STATUS_OF_WORD
@@ -55,6 +53,8 @@ def dispatch(text, chunk=1000):
 
 
 def test_lava_accepts_the_job():
+    validate = pytest.importorskip("lava_common.schemas", reason="needs lava-common").validate
+    voluptuous = pytest.importorskip("voluptuous")
     validate(JOB, strict=True)
     with pytest.raises(voluptuous.Invalid):
         validate(JOB | {"actions": [{"test": {"monitors": [MONITOR | {"end": None}]}}]})
