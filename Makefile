@@ -5,7 +5,7 @@
 # make uninstall  remove them again
 # make deb        the same as a Debian package in build/; MAINTAINER='NAME <ADDRESS>' names its contact
 # make docs       rewrite docs/cases.md from the cases' declarations
-# make test       the project's tests; FULL=1 adds every profile, fault and long campaign
+# make test       the project's tests; FULL=1 adds every profile, fault, campaign and Debian release
 # make test-linux the part of those in which Linux judges the model and the scheduler
 # make coverage   the share of seeded generic defects that the matrix catches; see docs/coverage.md
 # make false-alarms  noisy runs of every profile, each against the calm one
@@ -65,21 +65,24 @@ sign:
 PREFIX ?= /usr/local
 export PREFIX DESTDIR MAINTAINER
 
-install: all
+install:
+	@$(PACKAGES) install build
+	@$(MAKE) $(JOBS) products
 	@$(PYTHON) -B tools/build/install.py install $(BUILD)
 
 uninstall:
 	@$(PYTHON) -B tools/build/install.py uninstall
 
-deb: all
-	@$(PACKAGES) check deb
+deb:
+	@$(PACKAGES) install build deb
+	@$(MAKE) $(JOBS) products
 	@$(PYTHON) -B tools/build/deb.py $(BUILD) $(VERSION)
 
 docs: all
 	@$(PYTHON) tools/build/case_reference.py $(BUILD)/case-reference.tsv docs/cases.md
 
 test:
-	@$(PACKAGES) install build run test
+	@$(PACKAGES) install build run test $(if $(filter 1,$(FULL)),full)
 	@$(MAKE) $(JOBS) products test-programs $(LINUX_PROGRAMS)
 	@FULL='$(FULL)' $(PYTHON) tools/build/run_tests.py $(BUILD) $(UNITS)
 

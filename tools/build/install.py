@@ -73,7 +73,8 @@ def install(build: Path, prefix: Path) -> None:
     print(f"Installed {prefix / LINK}")
     if not shutil.which("qemu-system-x86_64"):
         print(
-            "`pmucheck run` also needs QEMU and OVMF: the Debian packages qemu-system-x86 and ovmf"
+            "`pmucheck run` also needs QEMU and OVMF: the packages qemu-system-x86 and ovmf "
+            "(edk2-ovmf on Fedora and Arch)"
         )
 
 

@@ -17,7 +17,9 @@ A simulated result repeats what the model assumes, and says nothing about silico
 CLOSING = r""".SH ENVIRONMENT
 .TP
 .B PMUCHECK_OVMF
-The folder that has OVMF_CODE_4M.fd and OVMF_VARS_4M.fd, if it is not /usr/share/OVMF.
+A folder with OVMF_CODE_4M.fd, OVMF_CODE.4m.fd, OVMF_CODE_4M.qcow2 or OVMF_CODE.fd, and the
+OVMF_VARS file of the same name.
+Without it, QEMU's firmware descriptors say where OVMF is.
 .TP
 .B TERM
 If it is \fBdumb\fR or unset, \fBrun\fR draws no progress bar.

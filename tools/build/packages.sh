@@ -1,7 +1,8 @@
 #!/bin/sh
 # usage: packages.sh check|install GROUP...
-# Finds what the groups (build, run, sign, deb, test, lint) lack. `install` installs it on Debian;
-# otherwise it is named. Each need is probed by what it provides, so other systems can meet it their way.
+# Finds what the groups (build, run, sign, deb, test, full, lint) lack. `install` installs it on
+# Debian and Ubuntu; otherwise it is named. Each need is probed by what it provides, so other
+# systems can meet it their way.
 set -eu
 
 : "${PYTHON:=/usr/bin/python3}" "${OS_RELEASE:=/etc/os-release}"
@@ -9,33 +10,50 @@ action=$1
 shift
 groups=$*
 
+is_like() { grep -Eqs "^ID(_LIKE)?=(.*[\"' ])?$1([\"' ]|\$)" "$OS_RELEASE"; }
+system=other installer=
+is_like fedora && system=Fedora installer='dnf install'
+is_like arch && system=Arch installer='pacman -S'
+is_like debian && system=Debian installer='apt-get install'
+
 has_program() { PATH=$PATH:/usr/sbin command -v "${1%% *}" >/dev/null; }
 has_file() { [ -e "$1" ]; }
 has_module() { "$PYTHON" -c "import $1" 2>/dev/null; }
 has_header() { echo "#include <$1>" | ${HOSTCC:-gcc} -E - >/dev/null 2>&1; }
+has_firmware() {
+    has_program "$PYTHON" && why=$(PYTHONPATH=${0%/*}/.. "$PYTHON" -B -m pmucheck.ovmf 2>&1)
+}
 
-# need PACKAGE KIND THING
+# need DEBIAN-PACKAGE KIND THING [FEDORA-PACKAGE ARCH-PACKAGE]
 need() {
+    why=
     "has_$2" "$3" && return
-    packages="$packages $1"
+    case $system in
+    Debian) package=$1 ;;
+    Fedora) package=${4:-} ;;
+    Arch) package=${5:-} ;;
+    *) package= ;;
+    esac
+    packages="$packages${package:+ $package}"
+    [ "$package" ] && named="package $package" || named="Debian package $1"
     details="$details
-  $2 $3 (Debian package $1)"
+  $2 $3 ($named)${why:+: $why}"
 }
 
 needs_of_build() {
-    need gcc program "${HOSTCC:-gcc}"
+    need gcc program "${HOSTCC:-gcc}" gcc gcc
     [ "${EFI_CC:-gcc}" = gcc ] || need gcc-x86-64-linux-gnu program "$EFI_CC"
-    need libc6-dev header stdio.h
-    need nasm program "${NASM:-nasm}"
-    need gnu-efi file "${EFI_INCLUDE:-/usr/include/efi}/efi.h"
-    need python3 module zipfile
-    need mtools program mformat
-    need gdisk program sgdisk
+    need libc6-dev header stdio.h glibc-devel glibc
+    need nasm program "${NASM:-nasm}" nasm nasm
+    need gnu-efi file "${EFI_INCLUDE:-/usr/include/efi}/efi.h" gnu-efi-devel gnu-efi
+    need python3 module zipfile python3 python
+    need mtools program mformat mtools mtools
+    need gdisk program sgdisk gdisk gptfdisk
 }
 
 needs_of_run() {
-    need qemu-system-x86 program qemu-system-x86_64
-    need ovmf file "${PMUCHECK_OVMF:-/usr/share/OVMF}/OVMF_CODE_4M.fd"
+    need qemu-system-x86 program qemu-system-x86_64 qemu-system-x86 qemu-system-x86
+    need ovmf firmware OVMF edk2-ovmf edk2-ovmf
 }
 
 needs_of_sign() {
@@ -68,7 +86,16 @@ needs_of_test() {
     need python3-selenium module selenium
     need python3-jsonschema module jsonschema
     need python3-junitparser module junitparser
-    need lava-common module lava_common
+    need python3-yaml module yaml
+    # Debian 13 was released without LAVA, so the test of the job's schema skips there.
+    grep -qsx VERSION_CODENAME=trixie "$OS_RELEASE" || need lava-common module lava_common
+    need ipxe file /usr/lib/ipxe/snponly.efi
+    need u-boot-qemu file /usr/lib/u-boot/qemu-x86_64/u-boot.rom
+    need qemu-utils program qemu-img
+}
+
+needs_of_full() {
+    need debootstrap program debootstrap
 }
 
 needs_of_lint() {
@@ -82,7 +109,7 @@ nothing_is_missing() {
     for group in $groups; do
         "needs_of_$group"
     done
-    [ -z "$packages" ]
+    [ -z "$details" ]
 }
 
 give_up() {
@@ -91,17 +118,17 @@ give_up() {
 }
 
 nothing_is_missing && exit
-grep -qs '^ID="\{0,1\}debian' "$OS_RELEASE" ||
-    give_up "This is not Debian, so install them with this system's package manager."
+[ $system = Debian ] ||
+    give_up "Install them with this system's package manager${packages:+: $installer$packages}"
 [ "$action" = install ] ||
-    give_up "\`make run\` installs them, and so does: apt-get install$packages"
+    give_up "\`make run\` installs them, and so does: $installer$packages"
 
 sudo=
 if [ "$(id -u)" != 0 ]; then
-    has_program sudo || give_up "There is no sudo here. As root, run: apt-get install$packages"
+    has_program sudo || give_up "There is no sudo here. As root, run: $installer$packages"
     sudo=sudo
 fi
-echo "Installing the missing Debian packages${sudo:+ with sudo}:$packages"
+echo "Installing the missing packages${sudo:+ with sudo}:$packages"
 $sudo apt-get update -qq || echo "apt-get update failed; trying the package lists at hand." >&2
 # Unquoted, because it is a list of words.
 $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends $packages

@@ -9,13 +9,10 @@ import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
+from . import ovmf
 from .files import File, child_path, program, scratch_file
-from .status import Trouble
 
-OVMF_FOLDER_VARIABLE = "PMUCHECK_OVMF"
-OVMF_FOLDER = "/usr/share/OVMF"
 PR_SET_PDEATHSIG = 1  # linux/prctl.h
 
 # The values of -accel and -cpu. Only "max" has AMD-V and nested paging.
@@ -53,6 +50,7 @@ class Machine:
     model_disk: File | None
     cpu_count: int
     kvm: bool
+    ovmf_formats: tuple[str, str] = ("raw", "raw")
 
     @property
     def disks(self) -> list[File]:
@@ -71,27 +69,18 @@ class Process:
     popen: "subprocess.Popen[bytes]"
 
 
-def ovmf_file(name: str) -> Path:
-    path = Path(os.environ.get(OVMF_FOLDER_VARIABLE, OVMF_FOLDER), name)
-    if not path.is_file():
-        raise Trouble(
-            f"{path} is missing; install the package ovmf, "
-            f"or set {OVMF_FOLDER_VARIABLE} to the folder that has {name}"
-        )
-    return path
-
-
 @contextmanager
 def new_machine(cpu_count: int, *, with_model: bool, kvm: bool = False) -> Iterator[Machine]:
     """A machine whose disks are still empty."""
     _executable()
+    firmware = ovmf.find()
     with ExitStack() as stack:
-        code = stack.enter_context(ovmf_file("OVMF_CODE_4M.fd").open("rb"))
+        code = stack.enter_context(firmware.code.open("rb"))
         variables = stack.enter_context(scratch_file())
-        variables.write(ovmf_file("OVMF_VARS_4M.fd").read_bytes())
+        variables.write(firmware.variables.read_bytes())
         stick = stack.enter_context(scratch_file())
         model_disk = stack.enter_context(scratch_file()) if with_model else None
-        yield Machine(code, variables, stick, model_disk, cpu_count, kvm)
+        yield Machine(code, variables, stick, model_disk, cpu_count, kvm, firmware.formats)
 
 
 def _executable() -> str:
@@ -100,12 +89,13 @@ def _executable() -> str:
 
 def arguments(machine: Machine, debug_console: int, monitor: int) -> list[str]:
     accelerator, cpu = HOST_CPU if machine.kvm else MODEL_CPU if machine.model_disk else STOCK_CPU
+    code, variables = (f"if=pflash,format={name}" for name in machine.ovmf_formats)
     options = [
         ("-accel", accelerator),
         ("-cpu", cpu),
         ("-smp", str(machine.cpu_count)),
-        ("-drive", f"if=pflash,format=raw,readonly=on,file={child_path(machine.ovmf_code)}"),
-        ("-drive", f"if=pflash,format=raw,cache=unsafe,file={child_path(machine.ovmf_variables)}"),
+        ("-drive", f"{code},readonly=on,file={child_path(machine.ovmf_code)}"),
+        ("-drive", f"{variables},cache=unsafe,file={child_path(machine.ovmf_variables)}"),
         ("-chardev", f"socket,id=debug,fd={debug_console}"),
         ("-device", "isa-debugcon,iobase=0xe9,chardev=debug"),
         ("-chardev", f"socket,id=monitor,fd={monitor}"),
