@@ -20,7 +20,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness import BUILD
-from pmucheck import model, qemu
+from pmucheck import model, ovmf, qemu
 from pmucheck import stick as sticks
 from pmucheck.console import FINISHED, OVMF_GAVE_UP, Lines, ScreenLines
 from pmucheck.disk import Volume
@@ -219,21 +219,24 @@ class Lab:
     apic: str | None = None
     cpus: int = 1
     memory: str = "512M"
-    ovmf: tuple[str, str] = ("OVMF_CODE_4M.fd", "OVMF_VARS_4M.fd")  # names, or absolute paths
+    ovmf: tuple[str, ...] = ()  # other code and variables: names beside the usual, or whole paths
     serial: Sequence[str] = qemu.CONSOLE  # a boot reads whichever port is on stdio
     arguments: Sequence[str] = ()  # QEMU's last, so a -cpu here wins
     timeout: float = 180  # seconds of silence that fail the test
 
     def _machine(self, stack):
-        code = stack.enter_context(qemu.ovmf_file(self.ovmf[0]).open("rb"))
+        firmware = ovmf.find()
+        if self.ovmf:
+            firmware = ovmf.Ovmf.of(*(firmware.code.parent / name for name in self.ovmf))
+        code = stack.enter_context(firmware.code.open("rb"))
         variables = stack.enter_context(scratch_file())
-        variables.write(qemu.ovmf_file(self.ovmf[1]).read_bytes())
+        variables.write(firmware.variables.read_bytes())
         model_disk = None
         if self.profile:
             model_disk = stack.enter_context(scratch_file())
             choices = model.Choices(self.faults, self.cpus, self.apic, self.noise)
             model.describe(self.profile, choices).write_disk(model_disk)
-        return _BareMachine(code, variables, None, model_disk, self.cpus, kvm=False)
+        return _BareMachine(code, variables, None, model_disk, self.cpus, False, firmware.formats)
 
     @contextmanager
     def running(self):
