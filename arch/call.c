@@ -89,6 +89,13 @@ uint64_t page_entry_of(uint64_t address)
     return paging_walk(paging_root(&window->paging, levels), levels, address);
 }
 
+void share_window_pages(uint64_t *top)
+{
+    const struct window *window = this_window();
+
+    paging_share(&window->paging, window->paging_levels, top);
+}
+
 bool is_user_code(uint64_t address)
 {
     return address - code_address(text_start, RING_3) < text_size();

@@ -56,6 +56,10 @@ uint64_t target_plant(const void *bytes, size_t size);
 /* The page-table entry that maps an address, or 0. */
 uint64_t page_entry_of(uint64_t address);
 
+/* Gives a case's own top-level table all that the window runs on. The last slot stays the case's.
+ */
+void share_window_pages(uint64_t *top);
+
 /* Whether an address is in ring 3's alias of .text. */
 bool is_user_code(uint64_t address);
 

@@ -1,10 +1,9 @@
 #include "arch/paging.h"
 
-#include "lib/string.h"
-
 #define PAGE_OFFSET_BITS 12
 #define TABLE_INDEX_BITS 9
 #define FIRST_UPPER_SLOT (TABLE_ENTRIES / 2)
+#define LAST_SLOT        (TABLE_ENTRIES - 1)
 
 /* Accessed and Dirty start out set: setting them takes an assist, which counters can see. */
 void paging_map(struct paging *paging, size_t page, const void *memory, uint64_t flags)
@@ -12,11 +11,12 @@ void paging_map(struct paging *paging, size_t page, const void *memory, uint64_t
     paging->tables[0][page] = (uintptr_t)memory | flags | PAGE_PRESENT | PAGE_ACCESSED | PAGE_DIRTY;
 }
 
-/* The lower half comes first, because that is where user programs live. */
+/* The lower half comes first, because that is where user programs live. The last slot is left to
+ * cases that map the top of the address space. */
 static size_t spare_slot(const uint64_t *top)
 {
-    for (size_t step = 1; step <= TABLE_ENTRIES; step++) {
-        size_t slot = (FIRST_UPPER_SLOT - step) % TABLE_ENTRIES;
+    for (size_t step = 0; step < LAST_SLOT; step++) {
+        size_t slot = step < FIRST_UPPER_SLOT ? FIRST_UPPER_SLOT - 1 - step : step;
 
         if (!(top[slot] & PAGE_PRESENT))
             return slot;
@@ -39,9 +39,20 @@ uint64_t paging_inherit(struct paging *paging, const uint64_t *inherited, unsign
 
     for (unsigned level = 1; level < top; level++)
         paging->tables[level][0] = pointer_to(paging->tables[level - 1]);
-    memcpy(paging->tables[top], inherited, sizeof paging->tables[top]);
+    /* Some firmware opens its pages to ring 3, and cases count on a fault there. */
+    for (size_t each = 0; each < TABLE_ENTRIES; each++)
+        paging->tables[top][each] = inherited[each] & ~PAGE_USER;
     paging->tables[top][slot] = pointer_to(paging->tables[top - 1]);
     return sign_extend((uint64_t)slot << slot_shift, slot_shift + TABLE_INDEX_BITS);
+}
+
+void paging_share(const struct paging *paging, unsigned levels, uint64_t *other_top)
+{
+    const uint64_t *top = paging->tables[levels - 1];
+
+    for (size_t slot = 0; slot < TABLE_ENTRIES; slot++)
+        if (slot < FIRST_UPPER_SLOT || top[slot] & PAGE_USER)
+            other_top[slot] = top[slot];
 }
 
 uint64_t paging_root(const struct paging *paging, unsigned levels)

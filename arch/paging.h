@@ -28,9 +28,12 @@ struct paging {
 /* Sets one of the TABLE_ENTRIES added pages. */
 void paging_map(struct paging *paging, size_t page, const void *memory, uint64_t flags);
 
-/* Copies the inherited top level, and hangs the added pages in a slot that it does not use.
- * Returns the address of added page 0. */
+/* Copies the inherited top level for ring 0, and hangs the added pages in a slot that it does not
+ * use. That may be in either half, but is never the last. Returns the address of added page 0. */
 uint64_t paging_inherit(struct paging *paging, const uint64_t *inherited, unsigned levels);
+
+/* Copies the slots of the identity map and of the added pages to another top-level table. */
+void paging_share(const struct paging *paging, unsigned levels, uint64_t *other_top);
 
 /* The value for CR3. */
 uint64_t paging_root(const struct paging *paging, unsigned levels);

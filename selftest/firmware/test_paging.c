@@ -48,14 +48,40 @@ static void added_pages_sit_beside_inherited_ones_at_either_depth(void **state)
 static void a_full_lower_half_moves_them_to_a_canonical_upper_address(void **state)
 {
     (void)state;
-    assert_int_equal(inherit(256, 4, 0xffffff8000000000), 0);
-    assert_int_equal(inherit(256, 5, 0xffff000000000000), 0);
+    assert_int_equal(inherit(256, 4, 0xffff800000000000), 0);
+    assert_int_equal(inherit(256, 5, 0xff00000000000000), 0);
+    assert_int_equal(inherit(510, 4, 0xffffff0000000000), 0);
 }
 
 static void a_full_table_gives_up_one_slot_outside_the_identity_map(void **state)
 {
     (void)state;
     assert_int_equal(inherit(512, 4, 0xffff800000000000), 1);
+}
+
+static void the_last_slot_is_never_taken(void **state)
+{
+    (void)state;
+    assert_int_equal(inherit(511, 4, 0xffff800000000000), 1);
+    assert_int_equal(inherit(511, 5, 0xff00000000000000), 1);
+}
+
+static void ring_3_reaches_no_inherited_page(void **state)
+{
+    (void)state;
+    paging_inherit(&paging, (const uint64_t[TABLE_ENTRIES]){PAGE_USER | PAGE_PRESENT}, 4);
+    assert_int_equal(*(const uint64_t *)paging_root(&paging, 4), PAGE_PRESENT);
+}
+
+static void another_table_gets_the_lower_half_and_the_added_pages(void **state)
+{
+    uint64_t other[TABLE_ENTRIES] = {0};
+
+    (void)state;
+    inherit(300, 4, 0xffff960000000000);
+    paging_share(&paging, 4, other);
+    for (size_t slot = 0; slot < TABLE_ENTRIES; slot++)
+        assert_int_equal(other[slot], slot < 256 || slot == 300 ? paging.tables[3][slot] : 0);
 }
 
 static void a_walk_finds_small_and_large_pages_and_nothing_else(void **state)
@@ -83,6 +109,9 @@ int main(void)
         cmocka_unit_test(added_pages_sit_beside_inherited_ones_at_either_depth),
         cmocka_unit_test(a_full_lower_half_moves_them_to_a_canonical_upper_address),
         cmocka_unit_test(a_full_table_gives_up_one_slot_outside_the_identity_map),
+        cmocka_unit_test(the_last_slot_is_never_taken),
+        cmocka_unit_test(ring_3_reaches_no_inherited_page),
+        cmocka_unit_test(another_table_gets_the_lower_half_and_the_added_pages),
         cmocka_unit_test(a_walk_finds_small_and_large_pages_and_nothing_else),
     };
 
