@@ -34,8 +34,6 @@ CASE("pebs.registers.bits", controls_hold_their_bits, NEEDS_PEBS,
 
 #define LAST_PAGE  (~(uint64_t)(PAGE_SIZE - 1))
 #define LAST_ENTRY (TABLE_ENTRIES - 1)
-/* The window may have borrowed the first slot of the upper half. */
-#define FIRST_SPARE_SLOT (TABLE_ENTRIES / 2 + 1)
 
 /* Tables that map the last page of the address space. An address that lacks one of its bits leads
  * to the decoy, which is its own table at every level. As a DS area it has a full buffer. */
@@ -65,8 +63,7 @@ static uint64_t map_last_page(struct last_page *mapping)
         mapping->tables[level][LAST_ENTRY] =
             level ? entry_for(mapping->tables[level - 1]) : entry_for(mapping->page);
     }
-    memcpy(mapping->tables[top], (const void *)(read_cr3() & PAGE_FRAME),
-           FIRST_SPARE_SLOT * sizeof(uint64_t));
+    share_window_pages(mapping->tables[top]);
     return (uintptr_t)mapping->tables[top];
 }
 
