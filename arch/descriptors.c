@@ -17,9 +17,15 @@
 #define TYPE_TSS            DESCRIPTOR_TYPE(0x09)
 #define TYPE_INTERRUPT_GATE DESCRIPTOR_TYPE(0x0e)
 #define TSS_BUSY            DESCRIPTOR_TYPE(0x02)
+#define TYPE_IS_SEGMENT     DESCRIPTOR_TYPE(0x10)
+#define TYPE_EXECUTABLE     DESCRIPTOR_TYPE(0x08)
+#define TYPE_READ_WRITE     DESCRIPTOR_TYPE(0x02) /* data can be written, and code can be read */
 
 #define CODE_SEGMENT (DESCRIPTOR_PRESENT | DESCRIPTOR_4_GIB | DESCRIPTOR_LONG | TYPE_CODE)
 #define DATA_SEGMENT (DESCRIPTOR_PRESENT | DESCRIPTOR_4_GIB | DESCRIPTOR_BIG | TYPE_DATA)
+
+#define SELECTOR_RPL    BITS(1, 0)
+#define SELECTOR_IN_LDT BIT(2)
 
 #define GDT_INDEX(selector) ((selector) / sizeof(uint64_t))
 
@@ -122,28 +128,91 @@ static void load_task_register(uint16_t selector)
     __asm__ volatile("ltr %0" : : "r"(selector) : "memory");
 }
 
-static void load_selectors(struct selectors to)
+static void load_segment(enum segment segment, uint16_t selector)
 {
-    __asm__ volatile("mov %0, %%ss; mov %1, %%ds; mov %2, %%es; mov %3, %%fs; mov %4, %%gs"
-                     :
-                     : "r"(to.ss), "r"(to.ds), "r"(to.es), "r"(to.fs), "r"(to.gs)
+    if (segment == SEGMENT_SS)
+        __asm__ volatile("mov %0, %%ss" : : "r"(selector) : "memory");
+    else if (segment == SEGMENT_DS)
+        __asm__ volatile("mov %0, %%ds" : : "r"(selector) : "memory");
+    else if (segment == SEGMENT_ES)
+        __asm__ volatile("mov %0, %%es" : : "r"(selector) : "memory");
+    else if (segment == SEGMENT_FS)
+        __asm__ volatile("mov %0, %%fs" : : "r"(selector) : "memory");
+    else if (segment == SEGMENT_GS)
+        __asm__ volatile("mov %0, %%gs" : : "r"(selector) : "memory");
+    else
+        __asm__ volatile("push %0; lea 1f(%%rip), %%rax; push %%rax; lretq; 1:"
+                         :
+                         : "r"((uint64_t)selector)
+                         : "rax", "memory");
+}
+
+/* A descriptor's type and flags in their places, or 0 if the selector does not reach one. */
+static uint64_t access_rights(uint16_t selector)
+{
+    uint32_t rights = 0;
+    bool reached;
+
+    __asm__ volatile("lar %2, %0"
+                     : "+r"(rights), "=@ccz"(reached)
+                     : "r"((uint32_t)selector)
                      : "memory");
-    __asm__ volatile("push %0; lea 1f(%%rip), %%rax; push %%rax; lretq; 1:"
-                     :
-                     : "r"((uint64_t)to.cs)
-                     : "rax", "memory");
+    return reached ? (uint64_t)rights << 32 : 0;
+}
+
+/* A register keeps working after its descriptor has left the table, but cannot be loaded with
+ * the same selector again (SDM 3A 3.4.3, and 5.4 to 5.7 for the checks). */
+static bool is_stale(enum segment segment, uint16_t selector)
+{
+    const uint64_t usable = DESCRIPTOR_PRESENT | TYPE_IS_SEGMENT;
+    const uint64_t kind = TYPE_EXECUTABLE | DESCRIPTOR_DPL(3);
+    uint64_t rights = access_rights(selector);
+
+    if (selector <= SELECTOR_RPL)
+        return segment == SEGMENT_CS;
+    if ((rights & usable) != usable)
+        return true;
+    if (segment == SEGMENT_CS)
+        return (rights & (kind | DESCRIPTOR_LONG | DESCRIPTOR_BIG)) !=
+               (TYPE_EXECUTABLE | DESCRIPTOR_LONG);
+    if (segment == SEGMENT_SS)
+        return (rights & (kind | TYPE_READ_WRITE)) != TYPE_READ_WRITE;
+    return (rights & (TYPE_EXECUTABLE | TYPE_READ_WRITE)) == TYPE_EXECUTABLE;
+}
+
+static bool is_in_copy(uint16_t selector)
+{
+    return !(selector & SELECTOR_IN_LDT) && GDT_INDEX(selector) && selector < SELECTOR_KERNEL_CODE;
+}
+
+/* UEFI's segments are flat, so a flat descriptor stands in for one that is gone. Where the copy
+ * has no place for it, a null selector works as well in 64-bit mode (SDM 3A 3.4.4). */
+static void restore_segment(uint64_t *gdt, enum segment segment, uint16_t selector)
+{
+    if (!is_stale(segment, selector)) {
+        load_segment(segment, selector);
+    } else if (is_in_copy(selector)) {
+        uint64_t copied = gdt[GDT_INDEX(selector)];
+
+        gdt[GDT_INDEX(selector)] = (segment == SEGMENT_CS ? CODE_SEGMENT : DATA_SEGMENT) |
+                                   DESCRIPTOR_DPL(selector & SELECTOR_RPL);
+        load_segment(segment, selector);
+        gdt[GDT_INDEX(selector)] = copied;
+    } else {
+        load_segment(segment, 0);
+    }
 }
 
 static void save(struct descriptor_state *found)
 {
-    struct selectors *in = &found->selectors;
+    uint16_t *in = found->selectors;
 
     __asm__ volatile("sgdt %0; sidt %1; str %2"
                      : "=m"(found->gdtr), "=m"(found->idtr), "=m"(found->tr));
     __asm__ volatile("mov %%cs, %0; mov %%ss, %1; mov %%ds, %2"
-                     : "=r"(in->cs), "=r"(in->ss), "=r"(in->ds));
+                     : "=r"(in[SEGMENT_CS]), "=r"(in[SEGMENT_SS]), "=r"(in[SEGMENT_DS]));
     __asm__ volatile("mov %%es, %0; mov %%fs, %1; mov %%gs, %2"
-                     : "=r"(in->es), "=r"(in->fs), "=r"(in->gs));
+                     : "=r"(in[SEGMENT_ES]), "=r"(in[SEGMENT_FS]), "=r"(in[SEGMENT_GS]));
     found->fs_base = rdmsr(IA32_FS_BASE);
     found->gs_base = rdmsr(IA32_GS_BASE);
 }
@@ -151,13 +220,19 @@ static void save(struct descriptor_state *found)
 void descriptors_load(struct descriptors *descriptors, void *gs_base,
                       struct descriptor_state *found)
 {
+    /* A null GS keeps its base in ring 3, so no entry needs SWAPGS. */
+    static const uint16_t own[SEGMENTS] = {
+        [SEGMENT_SS] = SELECTOR_KERNEL_DATA,
+        [SEGMENT_CS] = SELECTOR_KERNEL_CODE,
+    };
+
     save(found);
     memcpy(descriptors->gdt, (const void *)found->gdtr.base,
            MIN(found->gdtr.limit + 1, SELECTOR_KERNEL_CODE));
     descriptors->gdt[GDT_INDEX(SELECTOR_TSS)] &= ~TSS_BUSY;
     load_gdt((struct table_register){sizeof descriptors->gdt - 1, (uintptr_t)descriptors->gdt});
-    /* A null GS keeps its base in ring 3, so no entry needs SWAPGS. */
-    load_selectors((struct selectors){.cs = SELECTOR_KERNEL_CODE, .ss = SELECTOR_KERNEL_DATA});
+    for (enum segment segment = 0; segment < SEGMENTS; segment++)
+        load_segment(segment, own[segment]);
     wrmsr(IA32_GS_BASE, (uintptr_t)gs_base);
     load_task_register(SELECTOR_TSS);
     load_idt((struct table_register){sizeof descriptors->idt - 1, (uintptr_t)descriptors->idt});
@@ -183,23 +258,28 @@ void descriptors_restore(struct descriptors *descriptors, const struct descripto
 {
     load_idt(found->idtr);
     restore_task_register(descriptors, found);
-    load_selectors(found->selectors);
+    for (enum segment segment = 0; segment < SEGMENTS; segment++)
+        restore_segment(descriptors->gdt, segment, found->selectors[segment]);
     wrmsr(IA32_FS_BASE, found->fs_base);
     wrmsr(IA32_GS_BASE, found->gs_base);
     load_gdt(found->gdtr);
 }
 
+static bool can_restore(enum segment segment, uint16_t selector)
+{
+    if (is_stale(segment, selector))
+        return segment != SEGMENT_CS || is_in_copy(selector);
+    return selector & SELECTOR_IN_LDT || selector < SELECTOR_KERNEL_CODE;
+}
+
 bool descriptors_can_be_borrowed(void)
 {
     struct descriptor_state found;
-    const struct selectors *in = &found.selectors;
 
     save(&found);
-
-    /* No selector is greater than this. */
-    unsigned all = in->cs | in->ss | in->ds | in->es | in->fs | in->gs;
-
-    return all < SELECTOR_KERNEL_CODE &&
-           (found.tr == SELECTOR_TSS ||
-            found.tr + sizeof(struct wide_descriptor) <= SELECTOR_KERNEL_CODE);
+    for (enum segment segment = 0; segment < SEGMENTS; segment++)
+        if (!can_restore(segment, found.selectors[segment]))
+            return false;
+    return found.tr == SELECTOR_TSS ||
+           found.tr + sizeof(struct wide_descriptor) <= SELECTOR_KERNEL_CODE;
 }

@@ -45,14 +45,21 @@ struct stack_tops {
     void *from_user, *nmi, *abort;
 };
 
-struct selectors {
-    uint16_t cs, ss, ds, es, fs, gs;
+/* In the order that they are loaded. */
+enum segment {
+    SEGMENT_SS,
+    SEGMENT_DS,
+    SEGMENT_ES,
+    SEGMENT_FS,
+    SEGMENT_GS,
+    SEGMENT_CS,
+    SEGMENTS,
 };
 
-/* What the window replaces. */
+/* What the window replaces. It leaves LDTR alone. */
 struct descriptor_state {
     struct table_register gdtr, idtr;
-    struct selectors selectors;
+    uint16_t selectors[SEGMENTS];
     uint16_t tr;
     uint64_t fs_base, gs_base;
 };
@@ -65,5 +72,5 @@ void descriptors_load(struct descriptors *descriptors, void *gs_base,
                       struct descriptor_state *found);
 void descriptors_restore(struct descriptors *descriptors, const struct descriptor_state *found);
 
-/* Whether the selectors in use lie in the part of the GDT that the window copies. */
+/* Whether the selectors in use can be put back from the part of the GDT that the window copies. */
 bool descriptors_can_be_borrowed(void);

@@ -25,10 +25,14 @@ def console(boot):
     return of
 
 
+def cases_in(output):
+    rows = re.findall(r"^case\|(.*?)\|(.*?)\|(.*?)\|(.*?)\r?$", output, re.M)
+    return {case_id: Line(*rest) for case_id, *rest in rows}
+
+
 @pytest.fixture(params=["qemu", FIVE_LEVELS, pytest.param("skylake", marks=pytest.mark.full)])
 def cases(request, console):
-    rows = re.findall(r"^case\|(.*?)\|(.*?)\|(.*?)\|(.*?)\r?$", console(request.param), re.M)
-    return {case_id: Line(*rest) for case_id, *rest in rows}
+    return cases_in(console(request.param))
 
 
 def test_both_depths_of_paging_are_tried(console):
@@ -44,6 +48,32 @@ def test_the_matrix_still_passes_after_the_broken_cases(cases):
     assert cases["platform.nmi.self"].verdict == "pass"
     verdicts = {line.verdict for case_id, line in cases.items() if "." in case_id}
     assert verdicts <= {"pass", "observed", "skip"}
+
+
+@pytest.mark.parametrize("cpu", [FIVE_LEVELS, pytest.param("skylake", marks=pytest.mark.full)])
+@pytest.mark.parametrize("slots", [1, 256, 300, 511, 512])
+def test_cases_run_however_full_the_top_page_table_is(console, cpu, slots):
+    cases = cases_in(console(cpu))
+    assert cases[f"{slots}-slots:platform.window.isolation"].verdict == "pass"
+    assert cases[f"{slots}-slots:pebs.registers.ds-area"].verdict == "pass"
+    assert cases[f"{slots}-slots:lbr.fault.from-logged"].verdict == "observed"
+
+
+@pytest.mark.parametrize(
+    "descriptors",
+    [
+        "past-the-limit",
+        "erased",
+        "not-present",
+        "wrong-type",
+        "wrong-mode",
+        "stale-ldtr",
+        "null-ldtr",
+        "far",
+    ],
+)
+def test_the_window_closes_on_stale_selectors(cases, descriptors):
+    assert cases[f"{descriptors}:rings"] == Line("pass", "restored", "")
 
 
 def test_an_exception_is_an_error_at_an_address_that_addr2line_knows(cases):

@@ -1,6 +1,7 @@
 /* Runs the window as OVMF does not: with a real TR, SMEP, SMAP, a GS base, a running counter, and
- * five levels of paging where the CPU has them. Then it runs cases that go wrong on purpose, and
- * leaves what pmucheck must decline. selftest/boots/test_window.py reads its lines. */
+ * five levels of paging where the CPU has them. Then it runs cases that go wrong on purpose,
+ * crowds the page tables, lets its selectors go stale, and leaves what pmucheck must decline.
+ * selftest/boots/test_window.py reads its lines. */
 #include "selftest/boots/programs/program.h"
 
 #include "arch/cpu.h"
@@ -19,18 +20,33 @@
 #define MARK             0x1200
 #define FLAT_CODE_32     UINT64_C(0x00cf9b000000ffff)
 #define FLAT_DATA        UINT64_C(0x00cf93000000ffff)
+#define FLAT_CODE_64     UINT64_C(0x00af9b000000ffff)
+#define LOCAL_TABLE      (UINT64_C(0x82) << 40)
+#define PRESENT          BIT(47)
+#define READ_WRITE       BIT(41)
 #define CPUID_7_ECX_LA57 BIT(16)
 
 /* Selectors in this program's GDT, which starts as a copy of OVMF's. */
 #define OWN_CODE_32  0x100
 #define OWN_TSS      0x108
+#define OWN_LDT      0x118
+#define OWN_DATA     0x128
+#define OWN_CODE     0x130
 #define OWN_FAR_DATA 0x1000
+#define DATA_IN_LDT  0x4
+
+static uint64_t gdt[OWN_FAR_DATA / 8 + 1];
+
+struct data_selectors {
+    uint16_t ss, ds, es, fs, gs;
+};
 
 struct __attribute__((packed)) machine_state {
     struct table_register gdtr, idtr;
-    uint16_t tr, cs, ss, gs;
+    uint16_t tr, ldtr, cs;
+    struct data_selectors data;
     uint64_t interrupts, cr3, cr4;
-    uint64_t msrs[9];
+    uint64_t msrs[10];
 };
 
 /* From before the first window, so that a change that every window makes shows too. */
@@ -42,6 +58,7 @@ static struct machine_state machine_state(void)
         IA32_EFER,        IA32_STAR,       IA32_LSTAR,
         IA32_FMASK,       IA32_GS_BASE,    IA32_FIXED_CTR_CTRL,
         IA32_PERFEVTSEL0, IA32_FIXED_CTR0, IA32_PERF_GLOBAL_CTRL,
+        IA32_FS_BASE,
     };
     struct machine_state now = {
         .interrupts = read_rflags() & RFLAGS_IF,
@@ -50,28 +67,41 @@ static struct machine_state machine_state(void)
     };
 
     __asm__ volatile("sgdt %0; sidt %1; str %2" : "=m"(now.gdtr), "=m"(now.idtr), "=m"(now.tr));
-    __asm__ volatile("mov %%cs, %0; mov %%ss, %1; mov %%gs, %2"
-                     : "=m"(now.cs), "=m"(now.ss), "=m"(now.gs));
+    __asm__ volatile("sldt %0; mov %%cs, %1; mov %%ss, %2; mov %%ds, %3"
+                     : "=m"(now.ldtr), "=m"(now.cs), "=m"(now.data.ss), "=m"(now.data.ds));
+    __asm__ volatile("mov %%es, %0; mov %%fs, %1; mov %%gs, %2"
+                     : "=m"(now.data.es), "=m"(now.data.fs), "=m"(now.data.gs));
     for (size_t i = 0; i < COUNT_OF(msrs); i++)
         now.msrs[i] = rdmsr(msrs[i]);
     return now;
 }
 
+static void describe_table(uint16_t selector, uint64_t type, const void *table, size_t size)
+{
+    uint64_t base = (uintptr_t)table;
+
+    gdt[selector / 8] =
+        (size - 1) | bit_field(base, 23, 0) << 16 | type | bit_field(base, 31, 24) << 56;
+    gdt[selector / 8 + 1] = base >> 32;
+}
+
+static void load_own_gdt(size_t size)
+{
+    struct table_register gdtr = {(uint16_t)(size - 1), (uintptr_t)gdt};
+
+    __asm__ volatile("lgdt %0" : : "m"(gdtr) : "memory");
+}
+
 static void load_own_gdt_and_task_register(void)
 {
-    static uint64_t gdt[OWN_FAR_DATA / 8 + 1];
     static struct tss tss;
     struct table_register gdtr = machine_state().gdtr;
-    uint64_t base = (uintptr_t)&tss;
 
     memcpy(gdt, (const void *)gdtr.base, gdtr.limit + 1);
     gdt[OWN_CODE_32 / 8] = FLAT_CODE_32;
-    gdt[OWN_FAR_DATA / 8] = FLAT_DATA;
-    gdt[OWN_TSS / 8] = (sizeof tss - 1) | bit_field(base, 23, 0) << 16 | AVAILABLE_TSS |
-                       bit_field(base, 31, 24) << 56;
-    gdt[OWN_TSS / 8 + 1] = base >> 32;
-    gdtr = (struct table_register){sizeof gdt - 1, (uintptr_t)gdt};
-    __asm__ volatile("lgdt %0; ltr %1" : : "m"(gdtr), "r"((uint16_t)OWN_TSS) : "memory");
+    describe_table(OWN_TSS, AVAILABLE_TSS, &tss, sizeof tss);
+    load_own_gdt(sizeof gdt);
+    __asm__ volatile("ltr %0" : : "r"((uint16_t)OWN_TSS) : "memory");
 }
 
 /* LA57 changes only while paging is off, which takes 32-bit code. All memory is below 4 GiB. */
@@ -198,21 +228,133 @@ static const struct test_case own_cases[] = {
     {"mismatch-once", mismatch_once, NEEDS_NOTHING, .source = ""},
 };
 
-static void run(EFI_SYSTEM_TABLE *system, struct subject *subject, const struct test_case *which)
+static const char *state_since_before(void)
+{
+    struct machine_state after = machine_state();
+
+    return memcmp(&before, &after, sizeof before) ? "changed" : "restored";
+}
+
+static void tell(EFI_SYSTEM_TABLE *system, const char *setting, const struct result *result,
+                 const char *state)
 {
     static const char *const verdicts[VERDICT_COUNT] = {
         [VERDICT_ERROR] = "error",       [VERDICT_PASS] = "pass",
         [VERDICT_FAIL] = "fail",         [VERDICT_SKIP] = "skip",
         [VERDICT_OBSERVED] = "observed", [VERDICT_INCONCLUSIVE] = "noise",
     };
+
+    say(system, "case|%s%s|%s|%s|%s\r\n", setting, result->id, verdicts[result->verdict], state,
+        result->reason);
+}
+
+static void run(EFI_SYSTEM_TABLE *system, struct subject *subject, const char *setting,
+                const struct test_case *which)
+{
     struct result result;
 
     subject_run_case(subject, which, &result);
+    tell(system, setting, &result, state_since_before());
+}
 
-    struct machine_state after = machine_state();
+static void run_matrix(EFI_SYSTEM_TABLE *system, struct subject *subject, const char *setting,
+                       const char *prefix)
+{
+    for (size_t i = 0; i < matrix_case_count(); i++) {
+        struct span id = span_of(case_id(matrix_case(i)));
 
-    say(system, "case|%s|%s|%s|%s\r\n", result.id, verdicts[result.verdict],
-        memcmp(&before, &after, sizeof before) ? "changed" : "restored", result.reason);
+        if (span_take(&id, prefix))
+            run(system, subject, setting, matrix_case(i));
+    }
+}
+
+/* OVMF 2022.11 uses 256 slots of the top table on a CPU with 47 physical address bits. */
+static void crowd_page_tables(EFI_SYSTEM_TABLE *system, struct subject *subject)
+{
+    static const size_t slots_in_use[] = {1, 256, 300, 511, 512};
+    static _Alignas(PAGE_SIZE) uint64_t top[TABLE_ENTRIES], empty[TABLE_ENTRIES];
+    uint64_t found = read_cr3();
+    char setting[16];
+
+    memcpy(top, (const void *)(found & PAGE_FRAME), sizeof top);
+    for (size_t i = 0; i < COUNT_OF(slots_in_use); i++) {
+        for (size_t slot = 0; slot < slots_in_use[i]; slot++)
+            if (!top[slot])
+                top[slot] = (uintptr_t)empty | PAGE_PRESENT;
+        write_cr3(before.cr3 = (uintptr_t)top);
+        FORMAT(setting, "%zu-slots:", slots_in_use[i]);
+        run_matrix(system, subject, setting, "platform.window.");
+        run_matrix(system, subject, setting, "pebs.registers.ds-area");
+        run_matrix(system, subject, setting, "lbr.fault.from-logged");
+    }
+    write_cr3(before.cr3 = found);
+}
+
+static void load_selectors(uint16_t code, uint16_t data)
+{
+    __asm__ volatile("mov %0, %%ss; mov %0, %%ds; mov %0, %%es; mov %0, %%fs; mov %0, %%gs\n"
+                     "push %1; lea 1f(%%rip), %%rax; push %%rax; lretq; 1:"
+                     :
+                     : "r"(data), "r"((uint64_t)code)
+                     : "rax", "memory");
+    wrmsr(IA32_FS_BASE, MARK + 1);
+    wrmsr(IA32_GS_BASE, MARK);
+}
+
+/* What becomes of the descriptors once every segment register is loaded. */
+static const struct staleness {
+    const char *name;
+    uint16_t data_selector;
+    uint64_t data, code;
+    bool past_limit, without_ldt;
+    bool comes_back_null;
+} stalenesses[] = {
+    {"past-the-limit:", OWN_DATA, FLAT_DATA, FLAT_CODE_64, .past_limit = true},
+    {"erased:", OWN_DATA, .data = 0, .code = 0},
+    {"not-present:", OWN_DATA, .data = FLAT_DATA & ~PRESENT, .code = FLAT_CODE_64 & ~PRESENT},
+    {"wrong-type:", OWN_DATA, .data = FLAT_CODE_64 & ~READ_WRITE, .code = FLAT_DATA},
+    {"wrong-mode:", OWN_DATA, .data = FLAT_DATA & ~READ_WRITE, .code = FLAT_CODE_32},
+    {"stale-ldtr:", DATA_IN_LDT, .code = FLAT_CODE_64},
+    {"null-ldtr:", DATA_IN_LDT, .code = FLAT_CODE_64, .without_ldt = true, .comes_back_null = true},
+    {"far:", OWN_FAR_DATA, .code = FLAT_CODE_64, .comes_back_null = true},
+};
+
+/* No interrupt could return to such selectors, so nothing calls UEFI while they are loaded. */
+static void run_with_stale_selectors(EFI_SYSTEM_TABLE *system, struct subject *subject,
+                                     const struct staleness *how)
+{
+    static uint64_t ldt[] = {FLAT_DATA};
+    struct machine_state found = machine_state();
+    struct result result;
+
+    disable_interrupts();
+    gdt[OWN_DATA / 8] = gdt[OWN_FAR_DATA / 8] = FLAT_DATA;
+    gdt[OWN_CODE / 8] = FLAT_CODE_64;
+    describe_table(OWN_LDT, LOCAL_TABLE, ldt, sizeof ldt);
+    __asm__ volatile("lldt %0" : : "r"((uint16_t)OWN_LDT) : "memory");
+    load_selectors(OWN_CODE, how->data_selector);
+
+    gdt[OWN_DATA / 8] = how->data;
+    gdt[OWN_CODE / 8] = how->code;
+    gdt[OWN_LDT / 8] = gdt[OWN_FAR_DATA / 8] = 0;
+    load_own_gdt(how->past_limit ? OWN_DATA : sizeof gdt);
+    if (how->without_ldt)
+        __asm__ volatile("lldt %0" : : "r"((uint16_t)0) : "memory");
+    before = machine_state();
+    if (how->comes_back_null)
+        before.data = (struct data_selectors){0};
+
+    bool declined = window_obstacle();
+
+    subject_run_case(
+        subject, &(struct test_case){"rings", write_on_entry, NEEDS_APIC, .source = ""}, &result);
+
+    const char *state = declined ? "declined" : state_since_before();
+
+    load_own_gdt(sizeof gdt);
+    load_selectors(found.cs, found.data.ss);
+    enable_interrupts();
+    tell(system, how->name, &result, state);
 }
 
 static struct subject *new_subject(EFI_SYSTEM_TABLE *system, const char *name)
@@ -236,8 +378,9 @@ static void leave_obstacles(EFI_SYSTEM_TABLE *system)
 {
     wrmsr(IA32_MISC_ENABLE, rdmsr(IA32_MISC_ENABLE) | MISC_ENABLE_LIMIT_CPUID);
     new_subject(system, "limited-cpuid");
-    __asm__ volatile("mov %0, %%es" : : "r"(OWN_FAR_DATA));
-    run(system, new_subject(system, "far-selector"),
+    gdt[OWN_FAR_DATA / 8] = FLAT_DATA;
+    __asm__ volatile("mov %0, %%es" : : "r"(OWN_FAR_DATA) : "memory");
+    run(system, new_subject(system, "far-selector"), "",
         &(struct test_case){"declined", trap, NEEDS_NOTHING, .source = ""});
 }
 
@@ -250,13 +393,13 @@ EFI_STATUS efi_main(EFI_HANDLE image, EFI_SYSTEM_TABLE *system)
     struct subject *subject = new_subject(system, "harsh");
 
     for (size_t i = 0; i < COUNT_OF(own_cases); i++)
-        run(system, subject, &own_cases[i]);
-    for (size_t i = 0; i < matrix_case_count(); i++) {
-        struct span id = span_of(case_id(matrix_case(i)));
-
-        if (span_take(&id, "platform.") || span_take(&id, "counter.") || span_take(&id, "pmi."))
-            run(system, subject, matrix_case(i));
-    }
+        run(system, subject, "", &own_cases[i]);
+    run_matrix(system, subject, "", "platform.");
+    run_matrix(system, subject, "", "counter.");
+    run_matrix(system, subject, "", "pmi.");
+    crowd_page_tables(system, subject);
+    for (size_t i = 0; i < COUNT_OF(stalenesses); i++)
+        run_with_stale_selectors(system, subject, &stalenesses[i]);
     leave_obstacles(system);
     system->RuntimeServices->ResetSystem(EfiResetShutdown, EFI_SUCCESS, 0, NULL);
     return EFI_SUCCESS;
