@@ -32,10 +32,11 @@ model.companion = BUILD.joinpath
 THE_END = rf"{FINISHED}.*\n|{OVMF_GAVE_UP.pattern}"
 XHCI = ("-device", "qemu-xhci,id=xhci")
 
-# The devices that show drive {id} to the firmware. Those on USB need XHCI.
+# The devices that show drive {id} to the firmware. "usb" and "cdrom" need XHCI.
 BUSES = {
     "virtio": ["virtio-blk-pci,drive={id},bootindex={order}"],
     "usb": ["usb-storage,bus=xhci.0,removable=on,drive={id},bootindex={order}"],
+    "usb2": ["usb-ehci,id=ehci{id}", "usb-storage,bus=ehci{id}.0,drive={id},bootindex={order}"],
     "cdrom": [
         "usb-bot,bus=xhci.0,id=bot{id}",
         "scsi-cd,bus=bot{id}.0,drive={id},bootindex={order}",

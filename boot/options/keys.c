@@ -151,6 +151,14 @@ static const struct key {
     {.name = "scale", .set = set_scale},
 };
 
+bool options_is_key(struct span typed)
+{
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (name_matches(typed, keys[i].name))
+            return true;
+    return false;
+}
+
 static const struct key *find_key(struct options *options, struct origin origin, struct span typed)
 {
     const char *names[COUNT_OF(keys)];

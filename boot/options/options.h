@@ -89,8 +89,11 @@ enum file_syntax {
 void options_read_file(struct options *options, const char *name, enum file_syntax syntax,
                        struct span bytes);
 
-/* UEFI's LoadOptions. Data that is not text is some boot manager's own, and is ignored. */
+/* UEFI's LoadOptions. Data that is not text is some boot manager's own, and is ignored. So is a
+ * command line that is meant for Linux. */
 void options_read_command_line(struct options *options, struct span bytes);
+
+bool options_is_key(struct span typed);
 
 /* Applies one `key=value`. */
 void options_assign(struct options *options, struct origin origin, enum file_syntax syntax,

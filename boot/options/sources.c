@@ -162,6 +162,27 @@ static bool is_program_name(const char *word)
     return *word != '=';
 }
 
+/* U-Boot hands its `bootargs` to whatever it starts. With one key of ours, the line is for us. */
+static bool is_meant_for_linux(struct reader reader)
+{
+    bool has_linux_key = false;
+
+    while (peek(reader)) {
+        char buffer[32];
+        struct text word = TEXT_IN(buffer);
+
+        read_word(&reader, &word);
+
+        struct span value = span_of(buffer);
+        struct span key = span_cut(&value, '=');
+
+        if (options_is_key(key))
+            return false;
+        has_linux_key |= span_is(key, "root") || span_is(key, "console");
+    }
+    return has_linux_key;
+}
+
 void options_read_command_line(struct options *options, struct span bytes)
 {
     const struct origin origin = {.source = "command line"};
@@ -171,6 +192,10 @@ void options_read_command_line(struct options *options, struct span bytes)
         reader.encoding = UTF8; /* as efibootmgr stores it without --unicode */
     if (!is_command_line(reader))
         return;
+    if (is_meant_for_linux(reader)) {
+        message_warning(options->messages, "the command line is meant for Linux, and is ignored");
+        return;
+    }
     for (bool first = true; peek(reader); first = false) {
         char buffer[OPTIONS_LINE_LIMIT + 1];
         struct text word = TEXT_IN(buffer);

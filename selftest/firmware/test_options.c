@@ -194,6 +194,23 @@ static void a_boot_entrys_own_data_is_ignored(void **state)
     }
 }
 
+static void a_command_line_for_linux_is_ignored_unless_it_has_an_option(void **state)
+{
+    const struct span lines[] = {
+        UTF16("root=/dev/sdb3 init=/sbin/init rootwait ro"), /* U-Boot's, on QEMU's PC */
+        UTF16("quiet console=ttyS0,115200"),
+    };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(lines); i++) {
+        command_line(lines[i]);
+        assert_int_equal(options.refusals, 0);
+        assert_captured("warning: the command line is meant for Linux");
+    }
+    command_line(UTF16("console=ttyS0 only=lbr.*"));
+    assert_refused("unknown key \"console\"");
+}
+
 static void a_bad_command_line_is_refused(void **state)
 {
     (void)state;
@@ -306,6 +323,7 @@ int main(void)
         cmocka_unit_test(limits_are_exact),
         cmocka_unit_test(command_lines_from_every_launcher_agree),
         cmocka_unit_test(a_boot_entrys_own_data_is_ignored),
+        cmocka_unit_test(a_command_line_for_linux_is_ignored_unless_it_has_an_option),
         cmocka_unit_test(a_bad_command_line_is_refused),
         cmocka_unit_test(skip_is_taken_from_only),
         cmocka_unit_test(a_selection_that_misses_is_refused),
