@@ -1,6 +1,7 @@
 #include "boot/beside.h"
 
 #include "boot/console.h"
+#include "boot/ipxe.h"
 #include "boot/network.h"
 #include "boot/volume.h"
 #include "lib/string.h"
@@ -51,15 +52,27 @@ static EFI_STATUS read_from_volume(const char *name, void *buffer, size_t *size)
     return status;
 }
 
-EFI_STATUS read_beside_program(const char *name, void *buffer, size_t *size)
+static EFI_STATUS read_from_server(const char *name, void *buffer, size_t *size, const char **place)
+{
+    *place = "on the boot server";
+    if (name[0] == '\\')
+        return EFI_NOT_FOUND;
+    return booted_by_ipxe() ? ipxe_download(name, buffer, size) : network_read(name, buffer, size);
+}
+
+EFI_STATUS read_beside_program(const char *name, void *buffer, size_t *size, const char **place)
 {
     static bool warned;
     EFI_STATUS status = volume_probe();
 
-    if (!EFI_ERROR(status))
-        return read_from_volume(name, buffer, size);
-    if (booted_from_network())
-        return name[0] == '\\' ? EFI_NOT_FOUND : network_read(name, buffer, size);
+    *place = booted_by_ipxe() ? "fetched by iPXE's script" : "on the boot volume";
+    if (!EFI_ERROR(status)) {
+        status = read_from_volume(name, buffer, size);
+        if (status != EFI_NOT_FOUND || !booted_by_ipxe())
+            return status;
+    }
+    if (booted_by_ipxe() || booted_from_network())
+        return read_from_server(name, buffer, size, place);
     if (!warned)
         message_warning(&console, "no options file is read: %s", uefi_failure(status));
     warned = true;

@@ -29,10 +29,13 @@ static const char *load(void)
 {
     struct event_table table;
     size_t size = CAPACITY;
+    const char *place;
 
     bytes = uefi_allocate(CAPACITY);
+    if (!bytes)
+        return uefi_failure(EFI_OUT_OF_RESOURCES);
 
-    EFI_STATUS status = bytes ? read_beside_program(FILE_NAME, bytes, &size) : EFI_OUT_OF_RESOURCES;
+    EFI_STATUS status = read_beside_program(FILE_NAME, bytes, &size, &place);
 
     if (EFI_ERROR(status))
         return uefi_failure(status);
@@ -49,10 +52,11 @@ void event_file_load(struct options *options)
 {
     char first;
     size_t size = sizeof first;
+    const char *place;
 
-    if (read_beside_program(FILE_NAME, &first, &size) == EFI_NOT_FOUND)
+    if (read_beside_program(FILE_NAME, &first, &size, &place) == EFI_NOT_FOUND)
         return;
-    sink_print(&console, "Reading event lists from %s\n", FILE_NAME);
+    sink_print(&console, "Reading event lists from %s, %s\n", FILE_NAME, place);
 
     const char *problem = load();
 

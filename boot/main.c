@@ -118,9 +118,11 @@ EFI_STATUS efi_main(EFI_HANDLE image, EFI_SYSTEM_TABLE *system)
     read_options(&options);
     serial_open(&options.serial);
     event_file_load(&options);
+    uefi_stop_watchdog();
 
     enum status status = validate(&run, &options);
     run_release(&run);
     event_file_release();
+    uefi_stop_watchdog();
     return finish(options.finish, status);
 }

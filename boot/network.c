@@ -4,6 +4,7 @@
 #include "lib/dhcp.h"
 #include "lib/string.h"
 #include "lib/text.h"
+#include "lib/tftp.h"
 #include "report/screen.h"
 
 #define PATH_BYTES 320 /* a DHCP option's 255, and a name */
@@ -46,6 +47,21 @@ static EFI_STATUS tftp(EFI_PXE_BASE_CODE_TFTP_OPCODE operation, const struct boo
                          FALSE);
 }
 
+static EFI_STATUS judge_error(const char *name)
+{
+    const EFI_PXE_BASE_CODE_MODE *mode = boot_client()->Mode;
+    EFI_PXE_BASE_CODE_TFTP_ERROR error = {0};
+    const char *words = (const char *)error.ErrorString;
+
+    if (mode->TftpErrorReceived)
+        error = mode->TftpError;
+    error.ErrorString[sizeof error.ErrorString - 1] = '\0';
+    sink_print(&console, "The boot server does not offer %s: \"", name);
+    sink_plain(&console, span_of(words));
+    sink_print(&console, "\"\n");
+    return tftp_error_denies_access(error.ErrorCode, words) ? EFI_ACCESS_DENIED : EFI_NOT_FOUND;
+}
+
 EFI_STATUS network_read(const char *name, void *buffer, size_t *size)
 {
     struct boot_source source;
@@ -61,11 +77,8 @@ EFI_STATUS network_read(const char *name, void *buffer, size_t *size)
     EFI_STATUS status =
         tftp(EFI_PXE_BASE_CODE_TFTP_GET_FILE_SIZE, &source, path, buffer, &file_size);
 
-    /* EDK2 drops the half of the error code that tells a missing file from a forbidden one. */
-    if (status == EFI_TFTP_ERROR) {
-        sink_print(&console, "The boot server does not offer %s\n", name);
-        return EFI_NOT_FOUND;
-    }
+    if (status == EFI_TFTP_ERROR)
+        return judge_error(name);
     if (EFI_ERROR(status) || file_size > *size)
         return status;
     if (file_size)

@@ -20,21 +20,22 @@ struct file {
     char *bytes;
     size_t size;
     EFI_STATUS status;
+    const char *place;
 };
 
 static struct file load(const char *name)
 {
-    struct file file = {name, uefi_allocate(CAPACITY), CAPACITY, EFI_OUT_OF_RESOURCES};
+    struct file file = {name, uefi_allocate(CAPACITY), CAPACITY, EFI_OUT_OF_RESOURCES, NULL};
 
     if (file.bytes)
-        file.status = read_beside_program(name, file.bytes, &file.size);
+        file.status = read_beside_program(name, file.bytes, &file.size, &file.place);
     return file;
 }
 
 static void apply(struct options *options, const struct file *file, enum file_syntax syntax)
 {
     if (!EFI_ERROR(file->status)) {
-        sink_print(&console, "Reading options from %s\n", file->name);
+        sink_print(&console, "Reading options from %s, %s\n", file->name, file->place);
         options_read_file(options, file->name, syntax, (struct span){file->bytes, file->size});
     } else if (file->status != EFI_NOT_FOUND) {
         options_refuse(options, (struct origin){.source = file->name}, "cannot be read: %s",
@@ -62,6 +63,8 @@ void option_files_read(struct options *options)
         uefi_free(file.bytes, CAPACITY);
         file = load(config_names[next++]);
     }
+    if (file.status == EFI_NOT_FOUND)
+        sink_print(&console, "No %s was read\n", config_names[0]);
     apply(options, &file, SYNTAX_CONFIG);
     while (!EFI_ERROR(file.status) && next < COUNT_OF(config_names))
         warn_if_shadowed(config_names[next++], &file);

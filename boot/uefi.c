@@ -9,9 +9,12 @@ void uefi_start(EFI_HANDLE image, EFI_SYSTEM_TABLE *system)
     uefi.system = system;
     uefi.boot = system->BootServices;
     uefi.image = uefi_protocol(image, (EFI_GUID)EFI_LOADED_IMAGE_PROTOCOL_GUID);
+    uefi_stop_watchdog();
+}
 
-    /* The boot manager's watchdog would reset the machine after five minutes. It stays off:
-     * the shell runs without it, and the boot manager sets it anew for the next image. */
+/* It stays off: the shell runs without it, and the boot manager sets it anew for the next image. */
+void uefi_stop_watchdog(void)
+{
     uefi.boot->SetWatchdogTimer(0, 0, 0, NULL);
 }
 
@@ -63,6 +66,10 @@ const char *uefi_failure(EFI_STATUS status)
         return "the medium was removed";
     case EFI_TIMEOUT:
         return "there was no answer in time";
+    case EFI_NO_RESPONSE:
+        return "the server cannot be reached";
+    case EFI_PROTOCOL_ERROR:
+        return "the server reported an error";
     case EFI_OUT_OF_RESOURCES:
         return "out of memory";
     default:

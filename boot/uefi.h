@@ -15,6 +15,10 @@ extern struct uefi uefi;
 
 void uefi_start(EFI_HANDLE image, EFI_SYSTEM_TABLE *system);
 
+/* The boot manager's watchdog would reset the machine after five minutes. iPXE sets it again when
+ * it gets to run, which is in a download and in any access to a disk that it has attached. */
+void uefi_stop_watchdog(void);
+
 /* Returns NULL if the handle lacks the protocol. */
 void *uefi_protocol(EFI_HANDLE handle, EFI_GUID guid);
 

@@ -1,5 +1,6 @@
 #include "boot/volume.h"
 
+#include "boot/ipxe.h"
 #include "lib/unicode.h"
 
 void append_utf16(struct text *text, struct span units)
@@ -50,7 +51,7 @@ static bool is_on_cd(void)
 
 EFI_STATUS volume_open(const char *path, UINT64 mode, UINT64 attributes, EFI_FILE **file)
 {
-    if (mode & EFI_FILE_MODE_WRITE && is_on_cd())
+    if (mode & EFI_FILE_MODE_WRITE && (is_on_cd() || booted_by_ipxe()))
         return EFI_WRITE_PROTECTED;
 
     CHAR16 units[PATH_UNITS] = {0};

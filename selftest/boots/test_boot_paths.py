@@ -59,6 +59,12 @@ def test_a_usb_stick_gets_the_report(tmp_path, other_disk):
     assert stick.report()["results"]
 
 
+def test_a_stick_without_a_config_says_so(boot):
+    console = boot("--cpu", "qemu", only="platform.nmi.self").text("console.log")
+    assert "No pmucheck.cfg was read" in console
+    assert "Reading options from pmucheck.args, on the boot volume" in console
+
+
 def test_a_read_only_stick(tmp_path, other_disk):
     stick = new_stick(tmp_path / "stick.img", config=CONFIG)
     boot = Lab(stick, bus="usb", read_only=True, arguments=other_disk).boot()
@@ -102,6 +108,8 @@ def test_network_boot_fetches_the_files_beside_the_program(tmp_path, other_disk)
     events = Disk(image).read("EFI/BOOT/pmucheck.events")
     config = b"# longer than one TFTP block\n" * 50 + CONFIG
     boot = network_boot(tmp_path, {"pmucheck.cfg": config, "pmucheck.events": events}, other_disk)
+    assert "Reading options from pmucheck.cfg, on the boot server" in boot.text
+    assert 'The boot server does not offer pmucheck.args: "File not found"' in boot.text
     assert "Reading event lists from pmucheck.events" in boot.text
     assert report_in(boot.raw, tmp_path, unsaved_because=NO_VOLUME)["label"] == "rack 4"
 
@@ -109,7 +117,9 @@ def test_network_boot_fetches_the_files_beside_the_program(tmp_path, other_disk)
 @pytest.mark.full
 @pytest.mark.parametrize("files", [{}, {"pmucheck.cfg": b""}])
 def test_network_boot_needs_no_options(tmp_path, other_disk, files):
-    assert network_boot(tmp_path, files, other_disk).finished == "nothing validated"
+    boot = network_boot(tmp_path, files, other_disk)
+    assert ("No pmucheck.cfg was read" in boot.text) == (not files)
+    assert boot.finished == "nothing validated"
 
 
 @pytest.mark.full
@@ -129,6 +139,7 @@ def test_a_boot_device_without_a_readable_file_system(tmp_path):
     assert report_in(no_device, tmp_path, unsaved_because=NO_VOLUME)
     assert report_in(unreadable, tmp_path, unsaved_because="the file system is damaged")
     assert unreadable.count(b"no options file is read") == 1
+    assert boot.raw.count(b"No pmucheck.cfg was read") == 2
     assert digest(stick) == before
 
 

@@ -1,0 +1,102 @@
+"""Debian's iPXE as the loader. Its script comes by TFTP, and names the program on either server."""
+
+import re
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+
+from harness import BUILD, ROOT, pmucheck, program
+from lab import Disk, Lab, new_stick
+from small_checkout import write_checkout
+
+IPXE = Path("/usr/lib/ipxe/ipxe.efi")
+WEB_SERVER = "10.0.2.100"  # inside QEMU's own network
+TFTP, HTTP = "tftp://${next-server}", f"http://{WEB_SERVER}"
+CONFIG = "only=platform.nmi.self\n"
+REFUSED = "this would be refused"
+
+
+def ipxe_boot(tmp_path, script, files):
+    """`files` lie beside lab/pmucheck.efi, or where their names lead from there."""
+    served = tmp_path / "served"
+    (served / "lab").mkdir(parents=True)
+    (served / "boot.ipxe").write_text(f"#!ipxe\n{script}\n")
+    (served / "pmucheck.cfg").write_text(REFUSED)
+    for name, content in {"pmucheck.efi": (BUILD / "pmucheck.efi").read_bytes(), **files}.items():
+        (served / "lab" / name).write_bytes(content.encode() if type(content) is str else content)
+    stick = new_stick(tmp_path / "stick.img", program=program("watchdog_spy"))
+    stick.write("ipxe.efi", IPXE.read_bytes())
+    web = shlex.join([sys.executable, str(ROOT / "selftest/guest_web_server.py"), str(served)])
+    # Without an IPv6 router, iPXE would wait some seconds for one.
+    network = (
+        f"user,id=net,restrict=on,ipv6=on,ipv4=on,tftp={served},bootfile=boot.ipxe,"
+        f"guestfwd=tcp:{WEB_SERVER}:80-cmd:{web}"
+    )
+    card = "virtio-net-pci,netdev=net,romfile="
+    return Lab(stick, arguments=["-netdev", network, "-device", card]).boot()
+
+
+def cases_run(boot):
+    return re.findall(r"^\s*ok \d+ (\S+)\.cpu0", boot.text, re.M)
+
+
+@pytest.mark.parametrize("server", [HTTP, pytest.param(TFTP, marks=pytest.mark.full)])
+def test_the_files_beside_the_program_are_fetched(tmp_path, server):
+    image = tmp_path / "events.img"
+    assert pmucheck("image", "--events", write_checkout(tmp_path), image).returncode == 0
+    files = {
+        "pmucheck.cfg": "# longer than one packet\n" * 200 + CONFIG,
+        "pmucheck.events": Disk(image).read("EFI/BOOT/pmucheck.events"),
+    }
+    boot = ipxe_boot(tmp_path, f"chain {server}/lab/pmucheck.efi", files)
+    assert "Reading options from pmucheck.cfg, on the boot server" in boot.text
+    assert "Reading event lists from pmucheck.events, on the boot server" in boot.text
+    assert "NOT SAVED: the volume is read-only" in boot.text
+    assert cases_run(boot) == ["platform.nmi.self"]
+
+
+def test_a_file_that_the_script_fetched_wins(tmp_path):
+    script = "imgfetch --name pmucheck.cfg lab/mine\nchain lab/pmucheck.efi"
+    files = {"mine": CONFIG, "pmucheck.cfg": REFUSED, "pmucheck.args": "label=rack 4"}
+    boot = ipxe_boot(tmp_path, script, files)
+    assert "Reading options from pmucheck.cfg, fetched by iPXE's script" in boot.text
+    assert "Reading options from pmucheck.args, on the boot server" in boot.text
+    assert cases_run(boot) == ["platform.nmi.self"]
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("server", [HTTP, TFTP])
+def test_no_file_is_needed(tmp_path, server):
+    boot = ipxe_boot(tmp_path, f"chain {server}/lab/pmucheck.efi {CONFIG}", {})
+    assert "No pmucheck.cfg was read" in boot.text
+    assert cases_run(boot) == ["platform.nmi.self"]
+
+
+@pytest.mark.full
+def test_a_file_that_the_server_withholds_is_refused(tmp_path):
+    files = {"pmucheck.cfg.status": "403", "pmucheck.events.status": "500"}
+    boot = ipxe_boot(tmp_path, f"chain {HTTP}/lab/pmucheck.efi {CONFIG}", files)
+    assert "pmucheck.cfg: cannot be read: access was denied" in boot.text
+    assert "pmucheck.events: cannot be used: the server reported an error" in boot.text
+    assert "No pmucheck.cfg" not in boot.text
+    assert boot.finished == "refused"
+
+
+@pytest.mark.full
+def test_a_silent_server_and_a_file_past_its_limit_are_refused(tmp_path):
+    files = {"pmucheck.cfg.delay": "300", "pmucheck.args": bytes(1 << 20)}
+    boot = ipxe_boot(tmp_path, f"chain {HTTP}/lab/pmucheck.efi {CONFIG}", files)
+    assert "pmucheck.cfg: cannot be read: there was no answer in time" in boot.text
+    assert "pmucheck.args: the file is larger than" in boot.text
+    assert boot.finished == "refused"
+
+
+@pytest.mark.full
+def test_the_watchdog_that_ipxe_sets_during_a_download_is_off_for_the_cases(tmp_path):
+    """iPXE sets it every ten seconds."""
+    files = {"pmucheck.cfg": CONFIG, "pmucheck.events.delay": "15"}
+    boot = ipxe_boot(tmp_path, f"chain {HTTP}/lab/pmucheck.efi", files)
+    start = boot.text.partition("Reading options")[2].partition("[1/1]")[0]
+    assert re.findall(r"watchdog: (\d+)", start)[-2:] == ["300", "0"]
