@@ -1,6 +1,11 @@
-"""Small reports for the tests of the diff and the fleet page."""
+"""Small reports and logs for the tests of the readers, the diff and the fleet page."""
 
 import json
+import zlib
+
+from pmucheck.schema import summary_of
+
+BANNER = b"\r\npmucheck 0.1.0\r\nReading options from pmucheck.args\r\n"
 
 HOSTILE = "<script>alert(1)</script>\"'&\x1b[2J\x9b\r\n\u202e\ud800\x00 机架"
 
@@ -64,6 +69,26 @@ def without(made, unwanted):
 def saved(made, path):
     path.write_text(json.dumps(made))
     return path
+
+
+def log_of(made, tag=1, earlier=0):
+    """The serial console of one boot that gives this report, as docs/console.md has it."""
+    inventory = {name: made[name] for name in made.keys() - {"complete", "status", "results"}}
+    counts = {"cpus": len(made["cpus"]), "planned": len(made["results"]), "earlier": earlier}
+    records = [{"run": dict(sorted(inventory.items())) | {"cpus": []}, "folder": "run-1"} | counts]
+    records += [{"cpu": each} for each in made["cpus"]]
+    for result in made["results"]:
+        records += [{"case": [result["id"], result["cpu"]]}, {"result": result}]
+    ending = {"complete": True, "status": made["status"], "summary": summary_of(made["results"])}
+    records.append({"end": ending})
+    lines = []
+    for record in records:
+        text = json.dumps(record).translate(str.maketrans(' "\\', "~'`"))
+        for at in range(0, len(text), 55):
+            marks = "<" if at == 0 else "+", ">" if at + 55 >= len(text) else "+"
+            line = f"@pmu{tag:04x}.{len(lines)}{text[at : at + 55].join(marks)}".encode()
+            lines.append(b"%b%08x@\r\n" % (line, zlib.crc32(line)))
+    return BANNER + b"".join(lines) + f"pmucheck: finished: {made['status']}\r\n".encode()
 
 
 def places(value):

@@ -3,7 +3,7 @@
 import json
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,8 +12,14 @@ INVISIBLE = bytes([*range(ord("!")), *range(ord("~") + 1, 256)])
 ESCAPE = re.compile(rb"\x1b(\[[0-?]*[ -/]*[A-Za-z]|[()][0-9A-Z]|[78DEMc])")
 FRAME = re.compile(rb"(@pmu([0-9a-f]{4})\.(\d{1,9})([<+][^@]{1,79}[>+]))([0-9a-f]{8})(?=@)")
 STAND_INS = bytes.maketrans(b"~'`", b' "\\')
-LATER_BANNER = re.compile(rb"pmucheck\d+\.\d")
+MARK = b"@pmu"
+NOT_IN_A_FRAME = re.compile(rb'["\\].*')  # so a logger's closing quote or escape starts here
+WRAPS_AT_MOST = 4
+PREFIX_AT_MOST = 200
+
+BANNER = re.compile(rb"(?<!tool:)pmucheck\d+\.\d")  # KTAP names the tool too
 FINISHED = b"pmucheck:finished:"
+REFUSED = FINISHED + b"refused"
 
 Record = dict[str, Any]
 
@@ -52,6 +58,10 @@ class Transmission:
             if line.endswith(b">"):
                 yield b"".join(pieces)
 
+    @property
+    def has_end(self) -> bool:
+        return any(line.startswith(b"<{'end'") for line in self.lines.values())
+
     def records(self) -> Iterator[Record]:
         return (json.loads(text.translate(STAND_INS)) for text in self._whole_records(0))
 
@@ -59,20 +69,68 @@ class Transmission:
 @dataclass
 class Capture:
     boots: list[Transmission]
-    has_later_boot: bool  # one that sent no records
+    rest: bytes  # the visible text after the last record
+
+    @property
+    def has_later_boot(self) -> bool:
+        """One that sent no records. The summary before it may quote anything in its label."""
+        before, finished, after = self.rest.partition(FINISHED)
+        return REFUSED in self.rest or bool(BANNER.search(after if finished else before))
+
+    def ends_with(self, status: str) -> bool:
+        """Whether the last boot printed this status as its closing line."""
+        _, finished, after = self.rest.rpartition(FINISHED)
+        word = status.encode().translate(None, INVISIBLE)
+        return bool(finished) and after.startswith(word) and not BANNER.search(after)
+
+
+def _is_sound(frame: re.Match[bytes]) -> bool:
+    return zlib.crc32(frame[1]) == int(frame[5], 16)
+
+
+def _mended(start: bytes, following: list[bytes], prefixes: Iterable[int]) -> bytes:
+    """A wrapped frame without the prefix that a logger gave each piece, or else nothing.
+
+    Only the checksum can tell how long the prefix is. A timestamp may gain a digit on the way.
+    """
+    if (frame := FRAME.match(start)) and _is_sound(frame):
+        return start
+    if not following or MARK in following[0] or start.count(b"@") > 1:
+        return b""
+    for prefix in prefixes:
+        piece = NOT_IN_A_FRAME.sub(b"", following[0][prefix:])
+        if whole := _mended(start + piece, following[1:], (prefix, prefix + 1, prefix - 1)):
+            return whole
+    return b""
+
+
+def _with_frames_mended(lines: list[bytes]) -> Iterator[bytes]:
+    for number, line in enumerate(lines):
+        prefix = line.find(MARK)
+        if 0 < prefix <= PREFIX_AT_MOST:
+            start = NOT_IN_A_FRAME.sub(b"", line[prefix:])
+            following = lines[number + 1 : number + 1 + WRAPS_AT_MOST]
+            yield _mended(start, following, (prefix, prefix + 1, *range(prefix)[::-1]))
+        yield line
+
+
+def _sound_frames(text: bytes) -> list[re.Match[bytes]]:
+    return list(filter(_is_sound, FRAME.finditer(text)))
 
 
 def read_capture(content: bytes) -> Capture:
-    text = ESCAPE.sub(b"", content.replace(b"\0", b"")).translate(None, INVISIBLE)
+    plain = ESCAPE.sub(b"", content.replace(b"\0", b""))
+    text = plain.translate(None, INVISIBLE)
+    frames = _sound_frames(text)
+    if len(frames) < text.count(MARK):
+        lines = (line.translate(None, INVISIBLE) for line in plain.splitlines())
+        text = b"".join(_with_frames_mended(list(filter(None, lines))))
+        frames = _sound_frames(text)
     boots: list[Transmission] = []
-    end = 0
-    for frame in FRAME.finditer(text):
-        checked, tag, number, line, checksum = frame.groups()
-        if zlib.crc32(checked) != int(checksum, 16):
-            continue
+    for frame in frames:
+        _, tag, number, line, _ = frame.groups()
         # A console that repaints repeats lines. Two boots may draw the same tag.
         if not boots or boots[-1].tag != tag or boots[-1].lines.get(int(number), line) != line:
             boots.append(Transmission(tag))
         boots[-1].lines[int(number)] = line
-        end = frame.end()
-    return Capture(boots, bool(LATER_BANNER.search(text[end:].partition(FINISHED)[2])))
+    return Capture(boots, text[frames[-1].end() :] if frames else text)

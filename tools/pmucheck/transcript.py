@@ -8,6 +8,7 @@ from .schema import SCHEMA, Reading, Report, summary_of, unfinished
 Pair = tuple[str, int]  # a case and a CPU
 
 NAMED_AT_MOST = 5
+LATER_BOOT = "pmucheck started again after this run"
 
 # In the order of report.json. The records replace what they can.
 BLANK: Report = {
@@ -84,7 +85,7 @@ def _group_into_runs(boots: list[Transmission]) -> list[list[Transmission]]:
         if not ("run" in header and _resumes(header, before)):
             runs.append([])
         runs[-1].append(boot)
-        before = header
+        before = {} if boot.has_end else header
     return runs
 
 
@@ -121,8 +122,16 @@ def _what_is_missing(run: Run) -> list[str]:
     return missing
 
 
-def _reading(run: Run) -> Reading:
-    missing = _what_is_missing(run)
+def _later_boot(capture: Capture) -> list[str]:
+    if not capture.has_later_boot:
+        return []
+    if capture.ends_with("refused"):
+        return [f"{LATER_BOOT}, and refused its options"]
+    return [f"{LATER_BOOT}, but sent no records: the machine hung or reset, or the capture stopped"]
+
+
+def _reading(run: Run, later_boot: list[str]) -> Reading:
+    missing = _what_is_missing(run) + later_boot
     results = list(run.results.values())
     if run.running and run.running not in run.results:
         case, cpu = run.running
@@ -136,17 +145,17 @@ def _reading(run: Run) -> Reading:
     return Reading(report | {"results": results})
 
 
-def rebuild(capture: Capture) -> Reading:
-    """The last run of a capture that has at least one boot."""
-    *earlier, boots = _group_into_runs(capture.boots)
-    reading = _reading(_replay(boots))
+def _rebuild(boots: list[Transmission], later_boot: list[str]) -> Reading:
+    reading = _reading(_replay(boots), later_boot)
     notes = []
-    if earlier:
-        notes.append(f"it holds {len(earlier) + 1} separate runs; this is the last")
     if len(boots) > 1:
         notes.append(f"the run was resumed; this joins its {len(boots)} boots")
-    if capture.has_later_boot:
-        notes.append("pmucheck started again after this run, but sent no records")
     if lost := boots[-1].lost_lines:
         notes.append(f"lines of records that are damaged or lost: {lost}")
     return Reading(reading.report, notes + reading.notes)
+
+
+def rebuild(capture: Capture) -> list[Reading]:
+    """The runs of a capture that has at least one boot, oldest first."""
+    *earlier, last = _group_into_runs(capture.boots)
+    return [*(_rebuild(boots, []) for boots in earlier), _rebuild(last, _later_boot(capture))]

@@ -1,0 +1,93 @@
+"""Finds what may hold a run among the files under a folder. docs/comparing.md has the rules."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .files import MIB
+from .inert import inert
+from .recognition import shows_run
+from .results import CONSOLE_LOG, MODEL_JSON
+from .status import Trouble
+from .stick import REPORT
+
+FIRST_JOURNAL = "journal-001.txt"
+SOURCES = (REPORT, CONSOLE_LOG, FIRST_JOURNAL)
+# What else a run leaves in its folder. `run --out` sets the runs that it replaces aside.
+BY_PRODUCT = re.compile(
+    r"(report\.(json|html|ktap)|inventory\.json|model\.json|journal-\d+\.txt)(\.part)?|earlier-\d+"
+)
+RUN_FOLDER = re.compile(r"run-\d+")
+
+# The capture of a machine that never got as far as pmucheck is short, and has only its name.
+CAPTURE_NAME = re.compile(r".*\.(json|log)((\.\d+)?\.(zst|zip))?", re.DOTALL | re.IGNORECASE)
+FAILED_CAPTURE_LIMIT = MIB
+
+
+@dataclass
+class RunFolder:
+    path: Path
+    own: dict[str, Path]  # those of SOURCES that it has
+    has_others: bool = False
+
+
+@dataclass
+class _Finds:
+    runs: list[Path | RunFolder] = field(default_factory=list)
+    only_named: list[Path] = field(default_factory=list)  # like a capture, but showing no run
+
+    def take_file(self, path: Path, limit: int) -> None:
+        is_named = CAPTURE_NAME.fullmatch(path.name)
+        try:
+            if not path.is_file():
+                self.only_named += [path] if is_named and not path.exists() else []
+            elif shows_run(path, limit):
+                self.runs.append(path)
+            elif is_named and path.stat().st_size <= FAILED_CAPTURE_LIMIT:
+                self.only_named.append(path)
+        except OSError:
+            self.runs.append(path)  # it may be a run, and loading it names the error
+
+
+def _entries(folder: Path) -> list[Path]:
+    try:
+        return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    except OSError as error:
+        raise Trouble(inert(f"cannot read the folder {folder}: {error.strerror}")) from error
+
+
+def _is_ktap_of_neighbour(path: Path) -> bool:
+    return path.suffix == ".ktap" and path.with_suffix(".json").is_file()
+
+
+def _search(folder: Path, limit: int, seen: set[Path]) -> _Finds:
+    finds = _Finds()
+    if folder.resolve() in seen:  # through a link
+        return finds
+    seen.add(folder.resolve())
+    paths = _entries(folder)
+    by_name = {path.name.lower(): path for path in paths if not path.is_dir()}
+    own = {name: by_name[name] for name in SOURCES if name in by_name}
+    for path in paths:
+        if path in own.values() or (own and BY_PRODUCT.fullmatch(path.name.lower())):
+            continue
+        if path.is_dir():
+            below = _search(path, limit, seen)
+            finds.runs += below.runs
+            finds.only_named += below.only_named
+        elif not _is_ktap_of_neighbour(path):
+            finds.take_file(path, limit)
+    if not finds.runs and own and by_name.keys() & {REPORT, FIRST_JOURNAL, MODEL_JSON}:
+        finds.only_named = []  # beside one run's saved files, these are other programs' logs
+    has_others = bool(finds.runs or finds.only_named)
+    # A run that left nothing must not drop out unseen.
+    if own or (RUN_FOLDER.fullmatch(folder.name.lower()) and not has_others):
+        finds.runs.append(RunFolder(folder, own, has_others))
+    return finds
+
+
+def walk(folder: Path, limit: int) -> list[Path | RunFolder]:
+    """In the order of their names. No more of a file than `limit` is searched."""
+    finds = _search(folder, limit, set())
+    found = [*finds.runs, *finds.only_named]
+    return sorted(found, key=lambda each: each if isinstance(each, Path) else each.path)
