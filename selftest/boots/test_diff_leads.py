@@ -23,6 +23,16 @@ def test_a_stuck_bit_is_named_with_its_register(boot):
     assert "<- reads back" in done.stdout
 
 
+def test_a_second_dead_counter_is_named(boot):
+    one = ["--fault", "counter:pmc1:dead"]
+    runs = [
+        boot(*faults, only="counter.each.counts", cpus="first").folder
+        for faults in (one, [*one, "--fault", "counter:pmc3:dead"])
+    ]
+    done = pmucheck("diff", *runs)
+    assert (done.returncode, f"{INFERRED}IA32_PMC3" in done.stdout) == (1, True)
+
+
 @pytest.mark.full
 @pytest.mark.parametrize(
     ("profile", "fault", "lead"),

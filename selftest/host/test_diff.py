@@ -4,9 +4,10 @@ from argparse import Namespace
 
 import pytest
 
-from harness import ROOT, pmucheck
+from harness import ROOT, pmucheck, shared
 from made_up import HOSTILE, having, places, report, saved, without
-from pmucheck.diff import compare
+from pmucheck.diff import Diff, compare
+from pmucheck.schema import Reading
 from pmucheck.status import Trouble
 
 CASE = "counter.case0"
@@ -63,6 +64,121 @@ def test_verdicts(diff, before, after, status, heading):
     assert got == status
     assert f"\n{heading}" in text
     assert CASE in text
+
+
+def failing_on(*suspects, **evidence):
+    return having(report(), CASE, "fail", suspects=list(suspects), **evidence)
+
+
+def test_a_failure_that_spreads_names_only_the_new_counters(diff):
+    one, three = failing_on("IA32_PMC1"), failing_on("IA32_PMC0", "IA32_PMC1", "IA32_FIXED_CTR0")
+    status, text = diff(one, three)
+    assert status == 1
+    assert f"{CASE} on CPUs 0-1: fail -> fail, now also on IA32_PMC0, IA32_FIXED_CTR0\n" in text
+    assert "1. IA32_PMC0" in text
+    assert "IA32_PMC1" not in text
+    status, text = diff(three, one)
+    assert (status, "no longer on IA32_PMC0, IA32_FIXED_CTR0\n" in text) == (1, True)
+    assert "now also on IA32_PMC2\n" in diff(one, failing_on("IA32_PMC2"))[1]
+
+
+def test_more_wrong_bits_in_a_register_that_already_failed_are_a_change(diff):
+    def reading(value):
+        return failing_on(SELECTOR["name"], registers=[SELECTOR | {"read": value}])
+
+    def wrong(bits):
+        figure = bit_map("0x1")
+        figure["registers"][0]["wrong"] = bits
+        return failing_on("MSR_PEBS_FRONTEND", figure=figure)
+
+    status, text = diff(reading("0x4100c0"), reading("0x4000c0"))
+    assert (status, "now also on IA32_PERFEVTSEL1 bit 16\n" in text) == (1, True)
+    status, text = diff(wrong("0x2"), wrong("0x1e"))
+    assert (status, "now also on MSR_PEBS_FRONTEND bits 2-4\n" in text) == (1, True)
+
+
+def test_the_same_failure_in_other_words_is_no_change(diff):
+    earlier = failing_on("IA32_PMC0", "IA32_PMC1", measured="3")
+    assert diff(earlier, failing_on("IA32_PMC1", "IA32_PMC0", measured="4"))[0] == 0
+    assert diff(having(report(), CASE, "fail"), earlier)[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("cpus", "cases", "hidden", "on", "status"),
+    [
+        (2, 3, 3, None, 1),  # most of a short run
+        (2, 200, 160, None, 1),
+        (64, 100, 11, [5], 1),  # a tenth of one CPU's
+        (64, 100, 10, [5], 0),
+        (2, 200, 2, None, 0),  # twice what the campaign of false alarms allows
+        (8, 1, 1, [5], 0),
+    ],
+)
+def test_more_inconclusive_results_than_noise_leaves(diff, cpus, cases, hidden, on, status):
+    calm, noisy = report(cpus, cases=cases), report(cpus, cases=cases)
+    for n in range(hidden):
+        having(noisy, f"counter.case{n}", "inconclusive", on)
+    got, text = diff(calm, noisy)
+    assert (got, "No longer checked" in text, "Not compared" in text) == (
+        status,
+        status,
+        not status,
+    )
+    assert diff(noisy, calm)[0] == status
+
+
+def test_a_whole_area_that_became_inconclusive_is_a_change(diff):
+    def with_lbr(*verdicts):
+        made = report(1, cases=200)
+        results = [{"id": f"lbr.n{n}", "cpu": 0, "verdict": v} for n, v in enumerate(verdicts)]
+        return made | {"results": made["results"] + results}
+
+    assert diff(with_lbr(*["pass"] * 6), with_lbr(*["inconclusive"] * 6))[0] == 1
+    assert diff(with_lbr(*["pass"] * 6), with_lbr(*["inconclusive"] * 5, "pass"))[0] == 0
+
+
+def test_the_cause_of_a_skip_counts_if_both_runs_state_one(diff):
+    unstated = having(report(), CASE, "skip")
+    absent, blocked = (having(report(), CASE, "skip", cause=c) for c in ("absent", "blocked"))
+    status, text = diff(absent, blocked)
+    assert (status, "skip (absent) -> skip (blocked)" in text) == (1, True)
+    assert [diff(*pair)[0] for pair in ((unstated, blocked), (blocked, unstated))] == [0, 0]
+    assert diff(blocked, blocked)[0] == 0
+
+
+def test_partial_is_a_change_unless_noise_or_an_older_report_explains_it():
+    def lines(a, b):
+        return list(Diff(Reading(a), Reading(b), everything=False).lines())
+
+    gap = {"what": "IBS", "cause": "unsupported", "cpus": [0, 1], "cases": []}
+    whole, partial = report() | {"gaps": []}, report() | {"status": "partial", "gaps": [gap]}
+    noisy = having(report(), CASE, "inconclusive") | {"status": "partial"}
+    noisy["gaps"] = [gap | {"cause": "inconclusive", "cases": [CASE]}]
+    assert lines(whole, noisy)[-1] == lines(report(), partial)[-1] == "pmucheck: no change"
+    assert lines(whole, whole | {"status": "partial"})[-1] == "pmucheck: changed: results"
+    wider = partial | {"gaps": [gap, gap | {"what": "BTS"}]}
+    assert "  only in B: BTS on CPUs 0-1 (unsupported)" in lines(partial, wider)
+    assert lines(partial, wider)[-1] == "pmucheck: changed: results"
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "status", "said"),
+    [
+        ("good.log", "stale-report", 2, "stale-report/console.log, stale-report/report.json"),
+        ("good.log", "good-then-hang.log", 1, "B did not finish"),
+        ("good.log", "wrap-then-timestamp.log", 0, "no change"),
+        ("conclusive.json", "mostly-inconclusive.json", 1, "No longer checked"),
+        (
+            "one-dead-counter.json",
+            "five-dead-counters.json",
+            1,
+            "now also on IA32_PMC0, IA32_PMC2, IA32_PMC3, IA32_FIXED_CTR0\n",
+        ),
+    ],
+)
+def test_runs_of_the_reference_material(a, b, status, said):
+    done = pmucheck("diff", a, b, cwd=shared("inputs/reports"))
+    assert (done.returncode, said in done.stdout + done.stderr) == (status, True)
 
 
 def test_what_vanished_is_a_change(diff):

@@ -1,15 +1,16 @@
 """What differs between two reports, with the CPUs that changed alike folded together."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
 
 from . import conditions
 from .schema import Report
-from .wording import cpu_list
+from .wording import bit_list, cpu_list
 
 Result = dict[str, Any]
+Place = tuple[str, int]  # a case and a CPU
 
 ALARMS = ("fail", "crash", "error")
 BROKEN = (*ALARMS, "erratum")
@@ -17,17 +18,26 @@ HIDDEN_BY_NOISE = ("pass", "observed", "erratum")
 NO_RESULT = "no result"
 NOT_RECORDED = "(not recorded)"
 
+# Noise leaves under 1% of a healthy machine's results inconclusive. These are far beyond that.
+NOISE_HIDES_UNDER_ONE_IN = 10  # of a CPU's results
+TOO_MANY_FOR_NOISE = 5
+
 
 class Kind(Enum):
     """In the order of the diff, with its headings."""
 
     BROKE = "New failures"
+    SPREAD = "Failures that spread"
     LOST = "No longer checked"
     ANSWER = "Changed answers"
     MENDED = "No longer failing"
+    SHRANK = "Failures that shrank"
     OTHER = "Other changed verdicts"
     GAINED = "Newly checked"
     NOISE = "Not compared, because noise left one run inconclusive"
+
+
+WORSE = (Kind.BROKE, Kind.SPREAD)
 
 
 @dataclass
@@ -65,12 +75,67 @@ def outcome(result: Result) -> str:
     return " ".join(filter(None, (verdict, result.get("erratum"), result.get("answer"))))
 
 
+def bit_maps(result: Result) -> dict[str, dict[str, Any]]:
+    figure = conditions.part(result, "figure")
+    registers = figure.get("registers", []) if figure.get("kind") == "bits" else []
+    return {register["name"]: register for register in registers}
+
+
+def misread_bits(register: dict[str, Any]) -> int:
+    value, read = (conditions.number(register.get(name)) for name in ("value", "read"))
+    return 0 if value is None or read is None else value ^ read
+
+
+def _wrong_bits(result: Result) -> dict[str, int]:
+    wrong: dict[str, int] = defaultdict(int)
+    for register in result.get("registers", []):
+        wrong[register["name"]] |= misread_bits(register)
+    for name, register in bit_maps(result).items():
+        wrong[name] |= conditions.number(register.get("wrong")) or 0
+    return wrong
+
+
+def _added_faults(old: Result, new: Result) -> list[str]:
+    """The suspects and wrong bits of one failure that another lacks, if both have evidence."""
+    if not all(result.keys() & {"suspects", "registers", "figure"} for result in (old, new)):
+        return []
+    added = {name: name for name in new.get("suspects", []) if name not in old.get("suspects", [])}
+    known = _wrong_bits(old)
+    for name, wrong in _wrong_bits(new).items():
+        if bits := wrong & ~known.get(name, 0):
+            added[name] = f"{name} {bit_list(bits)}"
+    return list(added.values())
+
+
+def _is_hidden(old: Result, new: Result) -> bool:
+    verdicts = {old.get("verdict"), new.get("verdict")}
+    return "inconclusive" in verdicts and not verdicts.isdisjoint(HIDDEN_BY_NOISE)
+
+
+def _beyond_noise(pairs: dict[Place, tuple[Result, Result]]) -> set[Place]:
+    """Results that were inconclusive in one run, where those are too many to put down to noise."""
+    tried = [
+        place
+        for place, pair in pairs.items()
+        if all(result.get("verdict") not in (None, "skip") for result in pair)
+    ]
+    hidden = {place for place in tried if _is_hidden(*pairs[place])}
+    if 2 * len(hidden) > len(tried):
+        return hidden
+
+    area = {(case, cpu): (case.partition(".")[0], cpu) for case, cpu in tried}
+    tried_on, hidden_on = (Counter(cpu for _, cpu in each) for each in (tried, hidden))
+    tried_in, hidden_in = (Counter(area[place] for place in each) for each in (tried, hidden))
+    return {
+        (case, cpu)
+        for case, cpu in hidden
+        if hidden_on[cpu] >= max(TOO_MANY_FOR_NOISE, tried_on[cpu] / NOISE_HIDES_UNDER_ONE_IN)
+        or hidden_in[area[case, cpu]] >= max(TOO_MANY_FOR_NOISE, tried_in[area[case, cpu]])
+    }
+
+
 def _kind(old: Result, new: Result) -> Kind:
     before, after = old.get("verdict"), new.get("verdict")
-    if "inconclusive" in (before, after) and (
-        before in HIDDEN_BY_NOISE or after in HIDDEN_BY_NOISE
-    ):
-        return Kind.NOISE
     if after in BROKEN and after != before:
         return Kind.BROKE
     if after is None or (after in ("skip", "inconclusive") and before not in (None, "skip")):
@@ -82,20 +147,70 @@ def _kind(old: Result, new: Result) -> Kind:
     return Kind.MENDED if before in BROKEN else Kind.OTHER
 
 
-def _by_place(report: Report) -> dict[tuple[str, int], Result]:
+def _within_verdict(case: str, old: Result, new: Result) -> Change | None:
+    """For two results with the same outcome."""
+    verdict = new["verdict"]
+    if verdict == "fail" and (added := _added_faults(old, new)):
+        return Change(case, Kind.SPREAD, verdict, f"fail, now also on {', '.join(added)}")
+    if verdict == "fail" and (gone := _added_faults(new, old)):
+        return Change(case, Kind.SHRANK, verdict, f"fail, no longer on {', '.join(gone)}")
+    causes = old.get("cause"), new.get("cause")
+    if verdict == "skip" and all(causes) and causes[0] != causes[1]:
+        return Change(case, Kind.OTHER, f"skip ({causes[0]})", f"skip ({causes[1]})")
+    return None
+
+
+def _change(case: str, old: Result, new: Result, *, may_be_noise: bool) -> Change | None:
+    before, after = outcome(old), outcome(new)
+    if before == after:
+        return _within_verdict(case, old, new)
+    if not _is_hidden(old, new):
+        return Change(case, _kind(old, new), before, after)
+    beyond_noise = Kind.LOST if after == "inconclusive" else Kind.GAINED
+    return Change(case, Kind.NOISE if may_be_noise else beyond_noise, before, after)
+
+
+def _by_place(report: Report) -> dict[Place, Result]:
     return {(result["id"], result["cpu"]): result for result in report["results"]}
 
 
 def of_results(a: Report, b: Report) -> list[Change]:
     earlier, later = _by_place(a), _by_place(b)
-    changes: dict[tuple[str, str, str], Change] = {}
-    for case, cpu in later | earlier:
-        old, new = earlier.get((case, cpu), {}), later.get((case, cpu), {})
-        before, after = outcome(old), outcome(new)
-        if before != after:
-            change = Change(case, _kind(old, new), before, after)
-            changes.setdefault((case, before, after), change).pairs[cpu] = (old, new)
+    pairs = {place: (earlier.get(place, {}), later.get(place, {})) for place in later | earlier}
+    beyond_noise = _beyond_noise(pairs)
+    changes: dict[tuple[str, Kind, str, str], Change] = {}
+    for (case, cpu), (old, new) in pairs.items():
+        if change := _change(case, old, new, may_be_noise=(case, cpu) not in beyond_noise):
+            alike = case, change.kind, change.before, change.after
+            changes.setdefault(alike, change).pairs[cpu] = (old, new)
     return list(changes.values())
+
+
+def _gaps_without_cases(report: Report) -> list[str]:
+    def in_words(gap: dict[str, Any]) -> str:
+        where = f" on {cpu_list(gap['cpus'], None)}" if gap.get("cpus") else ""
+        return f"{gap['what']}{where} ({gap['cause']})"
+
+    return [in_words(gap) for gap in report["gaps"] if not gap.get("cases")]
+
+
+def of_gaps(a: Report, b: Report) -> list[str]:
+    """Those that no result shows, and that only one run has. Older reports list none."""
+    if "gaps" not in a or "gaps" not in b:
+        return []
+    earlier, later = _gaps_without_cases(a), _gaps_without_cases(b)
+    return [
+        *(f"only in B: {gap}" for gap in later if gap not in earlier),
+        *(f"only in A: {gap}" for gap in earlier if gap not in later),
+    ]
+
+
+def status_changed(a: Report, b: Report, changes: list[Change]) -> bool:
+    """Noise alone makes a run `partial`, and a report from before `gaps` could not be."""
+    if {a["status"], b["status"]} != {"validated", "partial"}:
+        return bool(a["status"] != b["status"])
+    is_noisy = any(change.kind is Kind.NOISE for change in changes)
+    return not is_noisy and ("gaps" in a) == ("gaps" in b)
 
 
 def _differences(a: conditions.Conditions, b: conditions.Conditions) -> list[tuple[str, str, str]]:

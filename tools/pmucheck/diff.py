@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from . import changes, conditions, leads
-from .changes import ALARMS, Change, ConditionChange, Kind, Result
+from .changes import ALARMS, WORSE, Change, ConditionChange, Kind, Result
 from .conditions import number
 from .inert import inert
 from .leads import Lead
@@ -99,13 +99,15 @@ class Diff:
         self.conditions = [each for each in found if each.is_known()]
         self.unknown = list(dict.fromkeys(each.name for each in found if not each.is_known()))
         self.changes = changes.of_results(self.a.report, self.b.report)
+        self.gaps = changes.of_gaps(self.a.report, self.b.report)
         self.names_shown = None if self.everything else NAMES_SHOWN
 
     def changed(self) -> list[str]:
         a, b = self.a.report, self.b.report
         results = (
             any(change.kind is not Kind.NOISE for change in self.changes)
-            or a["status"] != b["status"]
+            or bool(self.gaps)
+            or changes.status_changed(a, b, self.changes)
             or not (a["complete"] and b["complete"])
         )
         return ["conditions"] * bool(self.conditions) + ["results"] * results
@@ -142,7 +144,7 @@ class Diff:
         where = cpu_list(change.pairs, None) if self.everything else cpu_list(change.pairs)
         yield f"  {change.case} on {where}: {change.before} -> {change.after}{bits}"
         yield from (f"      {line}" for line in _evidence(new))
-        if self.everything and change.kind is Kind.BROKE and new.get("registers", []):
+        if self.everything and change.kind in WORSE and new.get("registers", []):
             yield f"      programmed on CPU {cpu}:"
             yield from (f"        {_write_line(each)}" for each in new["registers"])
 
@@ -190,7 +192,7 @@ class Diff:
 
     def _leads(self) -> Lines:
         found = leads.ranked(self.changes, self.conditions, self.b.report)
-        failures = len({change.case for change in self.changes if change.kind is Kind.BROKE})
+        failures = len({change.case for change in self.changes if change.kind in WORSE})
         if not found:
             yield from ["", "The new failures name no register."] if failures else []
             return
@@ -222,12 +224,14 @@ class Diff:
         yield from self._conditions()
         for kind in Kind:
             yield from self._section(kind)
+        if self.gaps:
+            yield from ("", "Not covered in one run", *(f"  {gap}" for gap in self.gaps))
         yield from self._leads()
         yield from self._ending()
 
 
 def compare(options: Namespace) -> Status:
-    diff = Diff(load(options.a), load(options.b), options.all)
+    diff = Diff(load(options.a, alone=True), load(options.b, alone=True), options.all)
     for reading in (diff.a, diff.b):
         for note in reading.notes:
             print(inert(f"pmucheck: warning: {reading.name}: {note}"), file=sys.stderr)

@@ -9,7 +9,7 @@ from functools import reduce
 from operator import and_
 from typing import Any
 
-from .changes import Change, ConditionChange, Kind, Result
+from .changes import WORSE, Change, ConditionChange, Kind, Result, bit_maps, misread_bits
 from .conditions import number, part
 from .schema import Report
 from .wording import bit_list
@@ -83,20 +83,14 @@ class Leads:
         return lead
 
 
-def _bit_maps(result: Result) -> dict[str, dict[str, Any]]:
-    figure = part(result, "figure")
-    registers = figure.get("registers", []) if figure.get("kind") == "bits" else []
-    return {register["name"]: register for register in registers}
-
-
 def _fields_with(bits: int, register: dict[str, Any]) -> list[str]:
     fields = register.get("fields", [])
     return [name for name, low, high in fields if bits >> low << low & (2 << high) - 1]
 
 
 def _from_bit_maps(leads: Leads, old: Result, new: Result) -> None:
-    earlier = _bit_maps(old)
-    for name, now in _bit_maps(new).items():
+    earlier = bit_maps(old)
+    for name, now in bit_maps(new).items():
         then = earlier.get(name, {"accepted": now.get("accepted")})
         accepted, was_accepted = (number(each.get("accepted")) or 0 for each in (now, then))
         wrong = (number(now.get("wrong")) or 0) & ~(number(then.get("wrong")) or 0)
@@ -112,10 +106,12 @@ def _from_bit_maps(leads: Leads, old: Result, new: Result) -> None:
                 lead.seen[finding.format(bit_list(bits))] = None
 
 
-def _from_read_backs(leads: Leads, new: Result) -> None:
+def _from_read_backs(leads: Leads, known: Result, new: Result) -> None:
     for register in new.get("registers", []):
+        if register in known.get("registers", []):
+            continue
         value, read = number(register.get("value")), number(register.get("read"))
-        bits = 0 if value is None or read is None else value ^ read
+        bits = misread_bits(register)
         if not bits and not register.get("fault"):
             continue
         lead = leads.at(register["name"], register["address"], new["cpu"])
@@ -140,8 +136,10 @@ def _suspects(old: Result, new: Result) -> dict[str, str]:
     return _mentions(new.get("expected") or old.get("expected") or "")
 
 
-def _from_suspects(leads: Leads, old: Result, new: Result) -> None:
+def _from_suspects(leads: Leads, known: Result, old: Result, new: Result) -> None:
     suspects = _suspects(old, new)
+    for name in known.get("suspects", []):
+        suspects.pop(name, None)
     for name, address in suspects.items():
         lead = leads.at(name, address, new["cpu"])
         lead.blame[new["id"]] = max(lead.blame.get(new["id"], 0), 1 / len(suspects))
@@ -173,7 +171,7 @@ def _complete(lead: Lead, b: Report) -> None:
     for result in b["results"]:
         if result["cpu"] not in lead.cpus:
             continue
-        for register in _bit_maps(result).values():
+        for register in bit_maps(result).values():
             if lead.address and register.get("address") == lead.address:
                 lead.fields |= dict.fromkeys(_fields_with(lead.bits, register))
         if result["verdict"] == "pass" and result["id"] not in lead.blame:
@@ -190,9 +188,11 @@ def ranked(changes: list[Change], conditions: list[ConditionChange], b: Report) 
         for old, new in change.pairs.values():
             if change.kind is Kind.BROKE or (old and new and change.kind is not Kind.NOISE):
                 _from_bit_maps(leads, old, new)
-            if change.kind is Kind.BROKE and new["verdict"] != "error":
-                _from_read_backs(leads, new)
-                _from_suspects(leads, old, new)
+            if change.kind in WORSE and new["verdict"] != "error":
+                # What was wrong before does not explain why a failure spread.
+                known = old if change.kind is Kind.SPREAD else {}
+                _from_read_backs(leads, known, new)
+                _from_suspects(leads, known, old, new)
     if any(change.kind is not Kind.NOISE for change in changes):
         for condition in conditions:
             _from_entry(leads, condition, b)
