@@ -83,7 +83,8 @@ def log_of(made, tag=1, earlier=0):
     records.append({"end": ending})
     lines = []
     for record in records:
-        text = json.dumps(record).translate(str.maketrans(' "\\', "~'`"))
+        escaped = json.dumps(record).translate({ord(c): f"\\u{ord(c):04x}" for c in "~'`@"})
+        text = escaped.translate(str.maketrans(' "\\', "~'`"))
         for at in range(0, len(text), 55):
             marks = "<" if at == 0 else "+", ">" if at + 55 >= len(text) else "+"
             line = f"@pmu{tag:04x}.{len(lines)}{text[at : at + 55].join(marks)}".encode()

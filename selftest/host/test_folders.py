@@ -145,6 +145,7 @@ UNUSABLE = {
     "refused.cap": b"pmucheck: finished: refused\r\n",
     "cut.txt": BAD_LOG[len(BANNER) :][:40],
     "cut.bak": BAD_JSON[:-40],
+    "edited.bak": json.dumps(BAD | {"schema": "1", "summary": {}}).encode(),
     "n2.log.2.gz": gzip.compress(BAD_LOG),
     "n2.xz": lzma.compress(BAD_LOG),
     "n2.ktap": KTAP,

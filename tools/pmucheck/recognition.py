@@ -21,6 +21,7 @@ CONSOLE_TEXT = re.compile(
 )
 SCHEMA_KEY = re.compile(rb'"schema"\s*:\s*\d')
 TOOL_NAME = b'"pmucheck"'
+REPORT_KEYS = (b'"schema"', b'"tool"', b'"complete"', b'"summary"')
 JOURNAL_START = re.compile(rb"[0-9a-f]{8}\t1\tjournal\t")
 OUTPUT_OF_RUN = re.compile(rb"pmucheck: the (incomplete )?report is ")
 
@@ -57,6 +58,13 @@ def _shows_console(chunk: bytes) -> bool:
     return b"pmu" in chunk and bool(RECORD.search(chunk) or CONSOLE_TEXT.search(chunk))
 
 
+def _is_report(path: Path, plain: bytes) -> bool:
+    """Other programs' files have a `schema` too. A damaged report may lack any one sign."""
+    if JSON_START.match(plain) and all(key in plain for key in REPORT_KEYS):
+        return True
+    return bool(SCHEMA_KEY.search(plain)) and (TOOL_NAME in plain or ".json" in path.name.lower())
+
+
 def _ends_show_run(path: Path, ends: list[bytes]) -> bool:
     """Programs and disk images hold pmucheck's words too, but never a record."""
     plain = b"\n".join(ends).replace(b"\0", b"")
@@ -64,8 +72,7 @@ def _ends_show_run(path: Path, ends: list[bytes]) -> bool:
         return True
     if not _is_text(ends[0]) or MARKUP_START.match(plain) or OUTPUT_OF_RUN.search(plain):
         return False
-    is_report = SCHEMA_KEY.search(plain) and (TOOL_NAME in plain or ".json" in path.name.lower())
-    return bool(is_report or CONSOLE_TEXT.search(plain) or JOURNAL_START.match(plain))
+    return bool(_is_report(path, plain) or CONSOLE_TEXT.search(plain) or JOURNAL_START.match(plain))
 
 
 def shows_run(path: Path, limit: int) -> bool:
