@@ -49,10 +49,10 @@ def test_the_stick_is_gpt_with_a_clean_fat32_partition(tmp_path):
     assert stick_file(IMAGE, "BOOTX64.EFI") == (BUILD / "pmucheck.efi").read_bytes()
 
 
-def test_the_image_is_reproducible_and_replaces_a_file(tmp_path, monkeypatch):
+def test_the_image_is_reproducible_and_replaces_an_older_one(tmp_path, monkeypatch):
     monkeypatch.setenv("TZ", "Asia/Tokyo")
     out = tmp_path / "a stick, @@2.img"
-    out.write_text("an older image")
+    assert pmucheck("image", "--boot", BUILD / "pmusim.efi", out).returncode == 0
     assert pmucheck("image", out).returncode == 0
     assert filecmp.cmp(out, IMAGE, shallow=False)
     assert list(tmp_path.iterdir()) == [out]
@@ -72,7 +72,7 @@ def test_a_config_is_copied_byte_for_byte(tmp_path):
         (["link"], "not a regular file"),
         (["."], "is a folder"),
         (["absent/out.img"], "No such file"),
-        (["--config", "kept", "kept"], "is the config file"),
+        (["--config", "kept", "kept"], "would overwrite the input"),
         (["--config", "absent.cfg", "kept"], "cannot read the config file"),
         (["--iso", "special"], "not a regular file"),
         (["--iso", "--boot", "kept", "out.iso"], "is no EFI program"),

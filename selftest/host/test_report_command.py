@@ -6,6 +6,7 @@ Those in saved/ are never regenerated: every later release must open them whole.
 import json
 import random
 import re
+import resource
 import zlib
 from pathlib import Path
 
@@ -197,6 +198,31 @@ def test_a_huge_file_is_refused(tmp_path):
         file.truncate(REPORT_LIMIT + 1)
     done = pmucheck("report", "--format", "json", tmp_path / "huge")
     assert (done.returncode, "huge is over the limit" in done.stderr) == (2, True)
+
+
+def in_little_memory(path, **options):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_AS, (100 << 20, 100 << 20))
+
+    return pmucheck("report", "--format", "json", path, preexec_fn=limit, **options)
+
+
+@pytest.mark.parametrize("path", [SAVED / "report.json", SAVED / "console.log", "/dev/stdin"])
+def test_memory_follows_the_size_of_the_input(path):
+    done = in_little_memory(path, input=JSON.decode())
+    assert (done.returncode, done.stderr) == (0, "")
+    assert json.loads(done.stdout) == REPORT
+
+
+def test_a_huge_file_is_refused_unread(tmp_path):
+    with (tmp_path / "huge").open("wb") as file:
+        file.truncate(REPORT_LIMIT + 1)
+    assert "huge is over the limit" in in_little_memory(tmp_path / "huge").stderr
+
+
+def test_an_endless_input_is_refused():
+    assert "/dev/zero is over the limit" in pmucheck("report", "/dev/zero").stderr
+    assert "/dev/zero: out of memory" in in_little_memory("/dev/zero").stderr
 
 
 def test_the_command_writes_each_report():

@@ -22,6 +22,8 @@ exit status:
   1  a case failed or crashed
   2  wrong usage, a refused option, an error of pmucheck's own, or an unfinished run
   3  no PMU, so nothing was validated
+  4  partial: nothing failed, but something that the CPU claims was not tested; \
+see reports.md#status
 """
 MORE_HELP = """
 `pmucheck COMMAND --help` has its options, its exit statuses and more examples.
@@ -130,6 +132,14 @@ def _add_stick_files(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _add_force(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--force",
+        action="store_true",
+        help="replace a file of another kind too, but never a run's results or an input",
+    )
+
+
 def _add_machine_options(run: argparse.ArgumentParser) -> None:
     machine = run.add_mutually_exclusive_group()
     machine.add_argument(
@@ -221,6 +231,7 @@ def _add_report_options(report: argparse.ArgumentParser) -> None:
     report.add_argument(
         "-o", "--out", type=_path, metavar="FILE", help="write here, not to standard output"
     )
+    _add_force(report)
     report.add_argument(
         "reports",
         type=_path,
@@ -254,6 +265,7 @@ def parser() -> argparse.ArgumentParser:
         metavar="FILE.efi",
         help="the firmware to use, such as a signed copy",
     )
+    _add_force(image)
     image.add_argument("out", type=_path, metavar="OUT", help="the image file; never a device")
     _add_report_options(
         command(

@@ -10,7 +10,6 @@ from functools import partial
 from . import qemu
 from .console import ConsoleLog, Lines, ScreenLines
 from .display import Display
-from .files import File
 from .model import ModelLog
 
 # Seconds for the firmware to obey `finish`, which may be to wait for ever.
@@ -31,7 +30,9 @@ class Boot:
     qemu_errors: list[str] = field(default_factory=list)
     qemu_status: int | None = None  # if QEMU ended by itself
 
-    def watch(self, process: qemu.Process, raw_log: File, timeout: float, display: Display) -> None:
+    def watch(
+        self, process: qemu.Process, log: Callable[[bytes], None], timeout: float, display: Display
+    ) -> None:
         """Shows the console and copies it to the log. A silence of `timeout` seconds is a hang."""
         takers: dict[int, Callable[[str], None]] = {
             process.console: partial(self._show, display),
@@ -50,12 +51,12 @@ class Boot:
                 wait = min(deadline - time.monotonic(), LONGEST_WAIT)
                 for key, _ in selector.select(None if stopped else wait):
                     chunk = _read(key.fd)
-                    for line in streams[key.fd].feed(chunk) if chunk else streams[key.fd].flush():
-                        takers[key.fd](line)
+                    if key.fd == process.console:
+                        log(chunk)  # first, since showing it may meet a closed pipe
+                    _hand_over(chunk, streams[key.fd], takers[key.fd])
                     if not chunk:
                         selector.unregister(key.fd)
                     elif key.fd == process.console:
-                        raw_log.write(chunk)
                         display.preview(screen.unfinished)
                         patience = FINISH_GRACE if self.console.finished else timeout
                         deadline = time.monotonic() + patience
@@ -81,6 +82,11 @@ class Boot:
     def _take_event(self, line: str) -> None:
         self.reset |= '"guest-reset"' in line
         self.powered_off |= '"guest-shutdown"' in line
+
+
+def _hand_over(chunk: bytes, lines: Lines, taker: Callable[[str], None]) -> None:
+    for line in lines.feed(chunk) if chunk else lines.flush():
+        taker(line)
 
 
 def _read(descriptor: int) -> bytes:

@@ -2,14 +2,13 @@
 
 import io
 import os
-import signal
 import sys
 import traceback
 from argparse import Namespace
-from types import FrameType
+from contextlib import suppress
 from typing import NoReturn
 
-from . import arguments, diff, events, image, kvm, model, stick
+from . import arguments, diff, events, image, kvm, model, signals, stick
 from .display import say
 from .dump import read_dump
 from .inert import inert
@@ -51,10 +50,6 @@ def _model(options: Namespace) -> model.Model | None:
     return model.describe(read_dump(options.cpuid) if options.cpuid else profile, choices)
 
 
-def _event_table(options: Namespace) -> bytes | None:
-    return events.build_table(options.events) if options.events else None
-
-
 def _run(options: Namespace) -> Status:
     plan = Plan(
         model=_model(options),
@@ -65,7 +60,7 @@ def _run(options: Namespace) -> Status:
         timeout=options.timeout,
         cpu_count=options.cpus or 1,
         kvm=options.kvm,
-        event_table=_event_table(options),
+        event_table=events.build_table(options.events) if options.events else None,
         verbose=options.verbose,
     )
     return run(plan)
@@ -77,43 +72,58 @@ def _list(options: Namespace) -> Status:
 
 
 def _image(options: Namespace) -> Status:
-    inputs = image.Inputs(options.boot, options.config, _event_table(options))
-    image.write(options.out, inputs, as_iso=options.iso)
+    inputs = image.Inputs(options.boot, options.config, options.events)
+    image.write(options.out, inputs, as_iso=options.iso, force=options.force)
     advice = "attach it as a virtual CD" if options.iso else "copy it to a whole stick with dd"
     say(f"wrote {options.out}; {advice}")
     return Status.OK
 
 
 def _report(options: Namespace) -> Status:
-    return convert(options.reports, options.format, options.out)
+    return convert(options.reports, options.format, options.out, force=options.force)
 
 
 COMMANDS = {"run": _run, "list": _list, "image": _image, "report": _report, "diff": diff.compare}
 
 
-def _interrupt(number: int, _frame: FrameType | None) -> NoReturn:
-    raise KeyboardInterrupt(f"stopped by {signal.Signals(number).name}")
-
-
 def _set_up_process() -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, _interrupt)
+    signals.raise_on_stop()
     # A path or a console line need not fit the terminal's encoding.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
 
 
-def main() -> NoReturn:
-    options = arguments.parser().parse_args()
-    _set_up_process()
+def _status_of(options: Namespace) -> Status:
     try:
         status = COMMANDS[options.command](options)
         sys.stdout.flush()
-        sys.exit(status)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit
+        pass
     except (Trouble, OSError, KeyboardInterrupt) as trouble:
         print(*map(inert, f"pmucheck: error: {trouble}".split("\n")), sep="\n", file=sys.stderr)
+    except MemoryError:
+        print("pmucheck: error: out of memory", file=sys.stderr)
     except Exception:  # noqa: BLE001 (Python's own status, 1, would mean a faulty PMU)
         traceback.print_exc()
-    sys.exit(Status.TROUBLE)
+    else:
+        return status
+    return Status.TROUBLE
+
+
+def _drop_what_cannot_be_written() -> None:
+    """Python would try again as it exits, and end with a status of its own."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except (OSError, KeyboardInterrupt):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def main() -> NoReturn:
+    options = arguments.parser().parse_args()
+    _set_up_process()
+    status = Status.TROUBLE
+    with suppress(OSError, KeyboardInterrupt):  # The error message may have nowhere to go.
+        status = _status_of(options)
+    _drop_what_cannot_be_written()
+    sys.exit(status)

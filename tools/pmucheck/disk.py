@@ -1,5 +1,7 @@
 """FAT volumes in plain files, made and read without root."""
 
+import os
+from contextlib import suppress
 from dataclasses import dataclass
 
 from .files import File, call, child_path, program
@@ -41,6 +43,15 @@ class Volume:
 
     def read(self, path: str) -> bytes:
         return self._mtool("mtype", f"::/{path}")
+
+    def paths_if_readable(self) -> list[str]:
+        """For a file that may hold no volume at all."""
+        boot_sector = os.pread(self.file.fileno(), SECTOR, self.offset)
+        if boot_sector.endswith(b"\x55\xaa") and b"FAT" in boot_sector:
+            program("mdir", "mtools")  # Its absence must not pass for an empty volume.
+            with suppress(Trouble):
+                return self.paths()
+        return []
 
     def paths(self) -> list[str]:
         listing = self._mtool("mdir", "-b", "-/", "::/").decode(errors="replace")

@@ -1,5 +1,6 @@
 """The user's input files, and the files and programs that the command relies on."""
 
+import io
 import os
 import shutil
 import subprocess
@@ -11,24 +12,44 @@ from typing import IO
 from .status import Trouble
 
 MIB = 1 << 20
+CHUNK = 1 << 16
 
 File = IO[bytes]
+
+
+def _read_within(file: File, limit: int) -> bytes | None:
+    """In chunks, because one read reserves all that it asks for, and a pipe tells no size."""
+    if os.fstat(file.fileno()).st_size > limit:
+        return None
+    content = io.BytesIO()
+    while chunk := file.read(CHUNK):
+        content.write(chunk)
+        if content.tell() > limit:
+            return None
+    return content.getvalue()
 
 
 def read_input(path: Path, what: str, limit: int) -> bytes:
     try:
         with path.open("rb") as file:
-            content = file.read(limit + 1)
+            content = _read_within(file, limit)
     except OSError as error:
         raise Trouble(f"cannot read the {what} {path}: {error.strerror}") from error
-    if len(content) > limit:
+    except MemoryError as error:
+        raise Trouble(f"cannot read the {what} {path}: out of memory") from error
+    if content is None:
         raise Trouble(f"the {what} {path} is over the limit of {limit // MIB} MiB")
     return content
 
 
+def home() -> Path:
+    """The folder of the command, which is the archive that holds this package."""
+    return Path(__file__).parents[1].resolve().parent
+
+
 def companion(name: str) -> Path:
-    """A file that was built with the command, which is the archive that holds this package."""
-    path = Path(__file__).parents[1].resolve().with_name(name)
+    """A file that was built with the command."""
+    path = home() / name
     if not path.is_file():
         raise Trouble(f"{path} is missing; `make` builds it, and `make install` installs it")
     return path

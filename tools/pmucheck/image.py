@@ -1,58 +1,56 @@
 """`pmucheck image`: a stick or a CD, with the firmware and the files that it reads."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import iso, stick
+from . import events, iso, output, overwrite, perfmon, stick
 from .config import check_config
 from .disk import BOOT_PROGRAM
-from .files import companion
+from .files import companion, home
 from .status import Trouble
+
+INSTALLED_HOME = "lib/pmucheck"
 
 
 @dataclass(frozen=True)
 class Inputs:
     program: Path | None
     config: Path | None
-    event_table: bytes | None
+    event_lists: Path | None
+
+    def _firmware(self) -> Path:
+        return self.program or companion("pmucheck.efi")
 
     def contents(self) -> dict[str, bytes]:
         """By their paths on the volume."""
-        files = {BOOT_PROGRAM: stick.read_efi_program(self.program or companion("pmucheck.efi"))}
+        files = {BOOT_PROGRAM: stick.read_efi_program(self._firmware())}
         if self.config:
             files[stick.CONFIG] = stick.read_config(self.config)
-        if self.event_table is not None:
-            files[stick.EVENTS] = self.event_table
+        if self.event_lists:
+            files[stick.EVENTS] = events.build_table(self.event_lists)
         return files
 
-
-def _checked_target(out: Path, inputs: Inputs) -> Path:
-    target = Path(os.path.realpath(out))
-    if target.is_dir():
-        raise Trouble(f"{out} is a folder; name the image file to write")
-    # A mistyped device name does not exist, and would otherwise become a file in /dev.
-    if target.parent == Path("/dev") or (target.exists() and not target.is_file()):
-        raise Trouble(f"{out} is not a regular file; write an image file, then copy it with dd")
-    for what, path in (("config file", inputs.config), ("EFI program", inputs.program)):
-        if path and target.exists() and target.samefile(path):
-            raise Trouble(f"{out} is the {what}; give the image another name")
-    return target
+    def paths(self) -> list[Path]:
+        paths = [self._firmware(), *filter(None, [self.config])]
+        if self.event_lists:
+            paths.append(self.event_lists / "mapfile.csv")
+            paths += [cpu.file for cpu in perfmon.read_map(self.event_lists)]
+        return paths
 
 
-def write(out: Path, inputs: Inputs, *, as_iso: bool) -> None:
-    """Replaces `out` with a new image in one step, so that a failure loses nothing."""
+def write(out: Path, inputs: Inputs, *, as_iso: bool, force: bool) -> None:
     contents = inputs.contents()
-    target = _checked_target(out, inputs)
+    if output.is_stream(out) or out.is_block_device():
+        raise Trouble(f"{out} is not a regular file; write an image file, then copy it with dd")
+    # `make` renews the template of a checkout this way.
+    is_plain = inputs == Inputs(None, None, None) and not as_iso
+    renews_template = is_plain and not home().match(INSTALLED_HOME)
+    kind, build = ("iso", iso.build) if as_iso else ("stick", stick.build)
     if inputs.config:
-        check_config(inputs.config, contents[stick.CONFIG], inputs.event_table)
-    partial = target.with_name(f".pmucheck-{os.getpid()}.img")
-    try:
-        with partial.open("x+b") as file:
-            (iso.build if as_iso else stick.build)(file, contents)
-        partial.replace(target)
-    except OSError as error:
-        raise Trouble(f"cannot write {out}: {error.strerror}") from error
-    finally:
-        if partial.exists():
-            partial.unlink()
+        check_config(inputs.config, contents[stick.CONFIG], contents.get(stick.EVENTS))
+    overwrite.check(out, kind, inputs.paths(), force=force, renews_template=renews_template)
+    with output.whole(out) as file:
+        try:
+            build(file, contents)
+        except Trouble as trouble:
+            raise Trouble(f"cannot write {out}: {trouble}") from trouble

@@ -1,5 +1,6 @@
 """A CD image for a BMC's virtual media. UEFI boots the FAT volume that El Torito points to."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,6 +10,15 @@ from .files import MIB, File, call, child_path, program
 
 BOOT_IMAGE = "efi.img"
 SPARE_MIB = 2  # for rounding, and FAT's own tables
+VOLUME_DESCRIPTOR = 16 * 2048  # ECMA-119, 8.4
+VOLUME_LABEL = slice(40, 72)
+
+
+def is_iso(file: File) -> bool:
+    """Whether build() made it."""
+    descriptor = os.pread(file.fileno(), VOLUME_LABEL.stop, VOLUME_DESCRIPTOR)
+    label = descriptor[VOLUME_LABEL].rstrip()
+    return descriptor.startswith(b"\x01CD001") and label == LABEL.encode()
 
 
 def build(file: File, contents: Mapping[str, bytes]) -> None:

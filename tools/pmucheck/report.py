@@ -1,15 +1,12 @@
 """`pmucheck report`: writes the results of runs in another form."""
 
 import json
-import shutil
 import sys
-import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
-from . import fleet, junit, ocp, viewer
-from .files import File
+from . import fleet, junit, ocp, output, overwrite, viewer
 from .inert import inert
 from .loader import load, runs_in
 from .schema import Reading
@@ -33,15 +30,6 @@ FORMATS: dict[str, Callable[[Iterable[Reading]], Iterable[str]]] = {
     "ocp": ocp.render,
     "json": _json,
 }
-
-
-def _refuse_to_overwrite(inputs: Sequence[Path], out: Path) -> None:
-    if not out.is_file():
-        return
-    for path in inputs:
-        files = path.iterdir() if path.is_dir() else [path]
-        if any(file.exists() and out.samefile(file) for file in files):
-            raise Trouble(inert(f"-o {out} would overwrite the input {path}; choose another name"))
 
 
 def _say(kind: str, message: str) -> None:
@@ -78,19 +66,7 @@ class _Batch:
             raise Trouble(f"{unusable} of {total} reports cannot be used, so nothing was written")
 
 
-def _deliver(spool: File, out: Path | None) -> None:
-    spool.seek(0)
-    if out is None:
-        shutil.copyfileobj(spool, sys.stdout.buffer)
-        return
-    try:
-        with out.open("wb") as file:
-            shutil.copyfileobj(spool, file)
-    except OSError as error:
-        raise Trouble(inert(f"cannot write {out}: {error.strerror}")) from error
-
-
-def convert(inputs: Sequence[Path], form: str, out: Path | None) -> Status:
+def convert(inputs: Sequence[Path], form: str, out: Path | None, *, force: bool = False) -> Status:
     """An incomplete report is written too, but is not a success."""
     if form == "html" and out is None and sys.stdout.isatty():
         raise Trouble(
@@ -98,10 +74,9 @@ def convert(inputs: Sequence[Path], form: str, out: Path | None) -> Status:
             "browser, or choose another --format"
         )
     paths = [run for path in inputs for run in runs_in(path)]
-    if out:
-        _refuse_to_overwrite(paths, out)
     batch = _Batch(paths)
-    with tempfile.TemporaryFile() as spool:  # so that a refusal leaves the output as it was
-        spool.writelines(text.encode(errors="backslashreplace") for text in FORMATS[form](batch))
-        _deliver(spool, out)
+    with output.whole(out) as file:
+        file.writelines(text.encode(errors="backslashreplace") for text in FORMATS[form](batch))
+        if out:  # only now, since many reports take a while and `out` may change meanwhile
+            overwrite.check(out, form, paths, force=force)
     return batch.status

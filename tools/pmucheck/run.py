@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import display, journal, qemu, results, stick
+from . import display, journal, qemu, results, signals, stick
 from .boot import Boot
 from .console import STATUS_OF_WORD
 from .disk import Volume
@@ -70,35 +70,39 @@ def judge(plan: Plan, boot: Boot) -> Status:
     return STATUS_OF_WORD[boot.console.finished] if boot.console.finished else Status.OK
 
 
-def _collect(plan: Plan, volume: Volume, boots: Sequence[Boot], folder: Path) -> bool:
+def _collect(plan: Plan, volume: Volume, boots: Sequence[Boot], folder: results.Folder) -> bool:
     """Returns whether the firmware saved a report."""
-    if plan.model:
-        logs = [boot.model for boot in boots]
-        (folder / results.MODEL_JSON).write_bytes(model_json(plan.model, logs))
-    files, saved = stick.newest_reports(volume)
-    for name, content in files.items():
-        (folder / name).write_bytes(content)
+    files: dict[str, bytes] = {}
+    try:
+        files, saved = stick.newest_reports(volume)
+    finally:
+        if plan.model:
+            files[results.MODEL_JSON] = model_json(plan.model, [boot.model for boot in boots])
+        # If room is short, the report comes first, and last the page that can be made from it.
+        order = sorted(files, key=lambda name: (name != stick.REPORT, name == stick.PAGE))
+        folder.save({name: files[name] for name in order})
     return saved
 
 
 def _boot_until_done(
-    plan: Plan, machine: qemu.Machine, volume: Volume, boots: list[Boot], folder: Path
+    plan: Plan, machine: qemu.Machine, volume: Volume, boots: list[Boot], folder: results.Folder
 ) -> None:
+    for announcement in plan.model.announcements() if plan.model else []:
+        say(announcement)
     history = journal.History()
     # The model logs its counts as the power goes, and another program may have more to say.
     ends_at_verdict = not (plan.model or plan.foreign_program)
-    with (folder / results.CONSOLE_LOG).open("wb", buffering=0) as raw_log:
-        while True:
-            boots.append(boot := Boot(ends_at_verdict))
-            with display.for_boot(in_full=plan.verbose) as shown, qemu.start(machine) as process:
-                boot.watch(process, raw_log, plan.timeout, shown)
-            before = history
-            if not boot.console.finished:
-                history = journal.history_of(stick.newest_run(volume, journal.is_journal_file))
-            if not _deserves_another(boots, before, history):
-                return
-            what = "reset" if boot.reset else f"was silent for {plan.timeout:g} seconds"
-            say(f"the machine {what}, and boots again")
+    while True:
+        boots.append(boot := Boot(ends_at_verdict))
+        with display.for_boot(in_full=plan.verbose) as shown, qemu.start(machine) as process:
+            boot.watch(process, folder.log, plan.timeout, shown)
+        before = history
+        if not boot.console.finished:
+            history = journal.history_of(stick.newest_run(volume, journal.is_journal_file))
+        if not _deserves_another(boots, before, history):
+            return
+        what = "reset" if boot.reset else f"was silent for {plan.timeout:g} seconds"
+        say(f"the machine {what}, and boots again")
 
 
 def _point_to_results(folder: Path, *, saved: bool) -> None:
@@ -110,23 +114,39 @@ def _point_to_results(folder: Path, *, saved: bool) -> None:
         say(f"to read it, open {page}")
 
 
+def _boot_and_collect(
+    plan: Plan, machine: qemu.Machine, volume: Volume, folder: results.Folder
+) -> tuple[Boot, bool]:
+    """Returns the last boot, and whether the firmware saved a report."""
+    boots: list[Boot] = []
+    try:
+        try:
+            _boot_until_done(plan, machine, volume, boots, folder)
+        finally:
+            signals.hold()  # A signal that comes just before this call holds them itself.
+    finally:
+        saved = _collect(plan, volume, boots, folder)
+        signals.release()
+        if folder.failures:
+            raise Trouble("\n".join(folder.failures))
+        _point_to_results(folder.path, saved=saved)
+    return boots[-1], saved
+
+
 def run(plan: Plan) -> Status:
     cpu_count = len(plan.model.cpus) if plan.model else plan.cpu_count
-    boots: list[Boot] = []
     with qemu.new_machine(cpu_count, with_model=bool(plan.model), kvm=plan.kvm) as machine:
         volume = stick.prepare_copy(machine.stick, plan.config, plan.settings, plan.foreign_program)
         stick.add_event_table(volume, plan.event_table)
         if plan.model and machine.model_disk:
             plan.model.write_disk(machine.model_disk)
-        folder = results.prepare_folder(plan.out)
-        for announcement in plan.model.announcements() if plan.model else []:
-            say(announcement)
-        try:
-            _boot_until_done(plan, machine, volume, boots, folder)
-        finally:
-            saved = _collect(plan, volume, boots, folder)
-            _point_to_results(folder, saved=saved)
-    status = judge(plan, boots[-1])
+        with results.claim_folder(plan.out) as folder:
+            try:
+                last_boot, saved = _boot_and_collect(plan, machine, volume, folder)
+            except BrokenPipeError as error:
+                where = f"the results so far are in {folder.path}"
+                raise Trouble(f"stopped by a closed pipe; {where}") from error
+    status = judge(plan, last_boot)
     if status != Status.TROUBLE and not plan.foreign_program and not saved:
         raise Trouble("the firmware finished, but left no report on the stick")
     return status

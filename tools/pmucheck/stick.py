@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import uuid
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +18,8 @@ PARTITION_START = MIB
 PARTITION_SIZE = DISK_SIZE - 2 * MIB  # the backup GPT is in the last MiB
 DISK_GUID = "8f0c6f0e-5b1d-4c57-9a44-706d75636b00"
 PARTITION_GUID = "8f0c6f0e-5b1d-4c57-9a44-706d75636b01"
+DISK_GUID_OFFSET = SECTOR + 56  # in the GPT header
+TEMPLATE = "pmucheck.img"
 
 CONFIG = f"{BOOT_FOLDER}/pmucheck.cfg"
 ARGUMENTS = f"{BOOT_FOLDER}/pmucheck.args"
@@ -57,6 +60,19 @@ def build(file: File, contents: Mapping[str, bytes]) -> None:
         volume.write(path, content)
 
 
+def is_stick(file: File) -> bool:
+    """Whether build() made it, and its files can still be listed."""
+    guid = uuid.UUID(DISK_GUID).bytes_le
+    has_guid = os.pread(file.fileno(), len(guid), DISK_GUID_OFFSET) == guid
+    return has_guid and bool(Volume(file, PARTITION_START).paths_if_readable())
+
+
+def holds_runs(file: File) -> bool:
+    """Whether it is an image of a stick, or of its partition alone, that a run has written to."""
+    paths = Volume(file, PARTITION_START).paths_if_readable() + Volume(file).paths_if_readable()
+    return any(RUN_FOLDER.match(path.lower()) for path in paths)
+
+
 def prepare_copy(
     file: File,
     config: bytes | None,
@@ -65,7 +81,7 @@ def prepare_copy(
     built: Path | None = None,
 ) -> Volume:
     """Copies the built stick into `file`, and adds the options."""
-    image = str(built or companion("pmucheck.img"))
+    image = str(built or companion(TEMPLATE))
     call([program("cp", "coreutils"), "--sparse=always", image, child_path(file)], inherit=[file])
     volume = Volume(file, PARTITION_START)
     if efi_program is not None:
@@ -93,7 +109,8 @@ def newest_reports(volume: Volume) -> tuple[dict[str, bytes], bool]:
     files = newest_run(volume, (*REPORT_FILES, journal.INVENTORY).__contains__)
     saved = REPORT in files
     if not saved and (kept := newest_run(volume, journal.is_journal_file)):
-        files[REPORT] = (json.dumps(journal.reading_of(kept).report, indent=2) + "\n").encode()
+        # With the indent of `report --format json`, it would pass for an output and be replaced.
+        files[REPORT] = (json.dumps(journal.reading_of(kept).report, indent=1) + "\n").encode()
     if REPORT in files and PAGE not in files:
         with suppress(ValueError):  # a damaged report is still worth collecting
             files[PAGE] = viewer.page(json.loads(files[REPORT])).encode()

@@ -1,0 +1,115 @@
+"""Which existing file an output may replace. docs/command.md has the rules."""
+
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from . import iso, stick
+from .files import home
+from .inert import inert
+from .journal import INVENTORY
+from .loader import load
+from .output import is_stream
+from .status import Trouble
+
+EXCERPT = 4096
+
+# The formats of `report`, by a file's two ends. The firmware lays out its JSON in another way,
+# in its page too, so what a run wrote does not match.
+FORMAT_MARKS = {
+    "html": rb"\A<!DOCTYPE html>.*<title>pmucheck (fleet|report<.*[^\n]\}\n</script>\n\Z)",
+    "junit": rb'\A<\?xml [^>]*>\n<testsuites name="pmucheck"',
+    "ocp": rb'\A\{"schemaVersion":.*"testRunStart":\{"name":"pmucheck"',
+    "json": rb'\A\{\n.*^  "tool": \{\n    "name": "pmucheck"',
+}
+# What a run leaves that the loader does not open, damaged files included.
+RUN_MARKS = (
+    rb'\A\W*\{.*"tool":\s*\{\s*"name":\s*"pmucheck"',
+    rb"\A<!DOCTYPE html>.*<title>pmucheck report<",
+    rb"\AKTAP version.*pmucheck",
+    rb"\A[0-9a-f]{8}\t1\tjournal\t",
+    rb"@pmu[0-9a-f]{4}\.",
+)
+KINDS = {
+    "html": "web page",
+    "junit": "JUnit file",
+    "ocp": "OCP file",
+    "json": "JSON output",
+    "stick": "stick image",
+    "iso": "CD image",
+}
+
+
+def _ends(path: Path) -> bytes:
+    with path.open("rb") as file:
+        start = file.read(EXCERPT)
+        file.seek(max(len(start), os.fstat(file.fileno()).st_size - EXCERPT))
+        return start + file.read(EXCERPT)
+
+
+def _has(mark: bytes, excerpt: bytes) -> bool:
+    return bool(re.search(mark, excerpt, re.DOTALL | re.MULTILINE))
+
+
+def _kind_of(path: Path) -> str | None:
+    """A key of KINDS, if the command wrote this file."""
+    with path.open("rb") as file:
+        if stick.is_stick(file):
+            return "stick"
+        if iso.is_iso(file):
+            return "iso"
+    excerpt = _ends(path)
+    return next((form for form, mark in FORMAT_MARKS.items() if _has(mark, excerpt)), None)
+
+
+def _is_from_a_run(path: Path, kind: str | None) -> bool:
+    # `run` itself makes the reports that an unfinished run did not get to save.
+    if path.name in stick.REPORT_FILES and path.with_name(INVENTORY).exists():
+        return True
+    if kind not in (None, "stick"):
+        return False
+    with path.open("rb") as file:
+        if stick.holds_runs(file):
+            return True
+    if kind == "stick":
+        return False
+    excerpt = _ends(path).replace(b"\0", b"")  # for UTF-16
+    if any(_has(mark, excerpt) for mark in RUN_MARKS):
+        return True
+    with suppress(Trouble):
+        load(path)
+        return True
+    return False
+
+
+def _is_same(path: Path, other: Path) -> bool:
+    return other.exists() and path.samefile(other)
+
+
+def _objection(out: Path, kind: str, *, force: bool, renews_template: bool) -> str | None:
+    is_template = _is_same(out, home() / stick.TEMPLATE)
+    if is_template and not renews_template:
+        return "is the template that `pmucheck run` boots; choose another name"
+    if is_stream(out) or not out.stat().st_size:
+        return None
+    found = _kind_of(out)
+    if _is_from_a_run(out.resolve(), found):
+        return "holds a run's results, which no output replaces; choose another name, or move it"
+    if found == kind or force or is_template:
+        return None
+    return f"exists, and is no {KINDS[kind]} of pmucheck's; choose another name, or add --force"
+
+
+def check(
+    out: Path, kind: str, inputs: Iterable[Path], *, force: bool, renews_template: bool = False
+) -> None:
+    """Raises Trouble unless an output of this kind may take the place of `out`."""
+    if not out.is_file():
+        return
+    for path in inputs:
+        if any(_is_same(out, file) for file in (path.iterdir() if path.is_dir() else [path])):
+            raise Trouble(inert(f"{out} would overwrite the input {path}; choose another name"))
+    if objection := _objection(out, kind, force=force, renews_template=renews_template):
+        raise Trouble(inert(f"{out} {objection}"))

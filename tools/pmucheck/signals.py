@@ -1,0 +1,30 @@
+"""The signals that stop the command, and keeping them from cutting its last work short."""
+
+import signal
+from types import FrameType
+
+STOPS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
+
+
+def hold() -> bool:
+    """Returns whether they were held already. Children inherit this, so Ctrl-C spares them too."""
+    return signal.pthread_sigmask(signal.SIG_BLOCK, STOPS) >= STOPS
+
+
+def release() -> None:
+    """Drops those that came meanwhile, since the command is about to end anyway."""
+    while signal.sigtimedwait(STOPS, 0):
+        pass
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOPS)
+
+
+def _stop(number: int, _frame: FrameType | None) -> None:
+    if not hold():
+        raise KeyboardInterrupt(f"stopped by {signal.Signals(number).name}")
+
+
+def raise_on_stop() -> None:
+    """The first such signal raises KeyboardInterrupt, and holds off the next."""
+    under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+    for number in STOPS - {signal.SIGHUP} if under_nohup else STOPS:
+        signal.signal(number, _stop)
