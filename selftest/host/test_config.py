@@ -11,7 +11,9 @@ def image(tmp_path):
     def write(config, *arguments):
         (tmp_path / "lab.cfg").write_bytes(config)
         (tmp_path / "out.img").write_text("an older image")
-        return pmucheck("image", "--config", "lab.cfg", *arguments, "out.img", cwd=tmp_path)
+        return pmucheck(
+            "image", "--force", "--config", "lab.cfg", *arguments, "out.img", cwd=tmp_path
+        )
 
     return write
 

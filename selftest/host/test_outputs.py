@@ -84,6 +84,18 @@ def test_a_glob_after_the_option_loses_no_report(tmp_path):
     assert_refused("holds a run's results", reports[0], "report", "-o", *reports)
 
 
+@pytest.mark.parametrize("pattern", ["{}.json", "{}/report.json"])
+def test_a_glob_loses_no_rebuilt_report_either(tmp_path, pattern):
+    first, second = (tmp_path / pattern.format(name) for name in "ab")
+    for path in (first, second):
+        path.parent.mkdir(exist_ok=True)
+    assert write("json", first).returncode == 0
+    arguments = ["report", "--format", "json", "-o", first, made_up.saved(made_up.report(), second)]
+    assert_refused("another run's report", first, *arguments)
+    assert pmucheck(*arguments, "--force").returncode == 0
+    assert pmucheck(*arguments).returncode == 0
+
+
 RESULTS = {
     "report": JSON,
     "report in utf-16": JSON.decode().encode("utf-16"),

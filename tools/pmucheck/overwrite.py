@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -88,6 +88,19 @@ def _is_same(path: Path, other: Path) -> bool:
     return other.exists() and path.samefile(other)
 
 
+def _is_first_of_a_glob(out: Path, inputs: Sequence[Path]) -> bool:
+    """In `--format json -o *.json` a rebuilt report is of the output's kind, but of another run."""
+    peers = [
+        path
+        for path in inputs
+        if path.name == out.name or (path.parent, path.suffix) == (out.parent, out.suffix)
+    ]
+    with suppress(Trouble):
+        earlier = load(out).report if peers else None
+        return bool(earlier) and all(load(path).report != earlier for path in peers)
+    return False
+
+
 def _objection(out: Path, kind: str, *, force: bool, renews_template: bool) -> str | None:
     is_template = _is_same(out, home() / stick.TEMPLATE)
     if is_template and not renews_template:
@@ -103,7 +116,7 @@ def _objection(out: Path, kind: str, *, force: bool, renews_template: bool) -> s
 
 
 def check(
-    out: Path, kind: str, inputs: Iterable[Path], *, force: bool, renews_template: bool = False
+    out: Path, kind: str, inputs: Sequence[Path], *, force: bool, renews_template: bool = False
 ) -> None:
     """Raises Trouble unless an output of this kind may take the place of `out`."""
     if not out.is_file():
@@ -113,3 +126,5 @@ def check(
             raise Trouble(inert(f"{out} would overwrite the input {path}; choose another name"))
     if objection := _objection(out, kind, force=force, renews_template=renews_template):
         raise Trouble(inert(f"{out} {objection}"))
+    if kind == "json" and not force and _is_first_of_a_glob(out, inputs):
+        raise Trouble(inert(f"{out} is another run's report; choose another name, or add --force"))
