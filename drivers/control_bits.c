@@ -34,7 +34,7 @@ uint64_t documented_fixed_ctrl_bits(const struct pmu *pmu)
     FOR_EACH_BIT (counter, pmu->counters & ~GENERAL_COUNTERS) {
         unsigned shift = (counter - FIRST_FIXED_COUNTER) * FIXED_CTRL_WIDTH;
 
-        bits |= (field | (pmu->msr.pebs_data_cfg ? FIXED_CTRL_ADAPTIVE : 0)) << shift;
+        bits |= (field | (msr_exists(pmu->msr.pebs_data_cfg) ? FIXED_CTRL_ADAPTIVE : 0)) << shift;
     }
     return bits;
 }
@@ -51,7 +51,8 @@ uint64_t documented_status_bits(const struct pmu *pmu)
     if (pmu->features & FEATURE_STATUS_FREEZE)
         bits |= GLOBAL_STATUS_LBR_FRZ | GLOBAL_STATUS_CTR_FRZ;
     if (pmu->kind == PMU_ARCHITECTURAL)
-        bits |= GLOBAL_STATUS_COND_CHGD | (pmu->msr.ds_area ? GLOBAL_STATUS_OVF_BUFFER : 0);
+        bits |=
+            GLOBAL_STATUS_COND_CHGD | (msr_exists(pmu->msr.ds_area) ? GLOBAL_STATUS_OVF_BUFFER : 0);
     return bits;
 }
 
@@ -59,7 +60,9 @@ uint64_t trace_store_bits(const struct pmu *pmu)
 {
     bool has_rings = pmu->claims.features.ecx & CPUID_1_ECX_DS_CPL;
 
-    return pmu->msr.ds_area ? DEBUGCTL_TRACE_STORE | (has_rings ? DEBUGCTL_BTS_RINGS : 0) : 0;
+    return msr_exists(pmu->msr.ds_area)
+               ? DEBUGCTL_TRACE_STORE | (has_rings ? DEBUGCTL_BTS_RINGS : 0)
+               : 0;
 }
 
 uint64_t documented_debugctl_bits(const struct pmu *pmu)
@@ -78,7 +81,7 @@ uint64_t documented_debugctl_bits(const struct pmu *pmu)
         bits |= DEBUGCTL_RTM_DEBUG;
     if (pmu->cpu.structured_features.ecx & CPUID_7_ECX_BUS_LOCK_DETECT)
         bits |= DEBUGCTL_BUS_LOCK_DETECT;
-    if (pmu->msr.ds_area)
+    if (msr_exists(pmu->msr.ds_area))
         bits |= DEBUGCTL_TR;
     /* The manual gives it for the big cores that it covers, and not for the Atoms. */
     if (pmu->design >= CORE_NEHALEM && pmu->design <= CORE_SKYLAKE && pmu->version >= 3)

@@ -18,9 +18,10 @@ static void write_control(const struct pmu *pmu, unsigned counter, uint64_t sele
     }
 
     unsigned shift = (counter - FIRST_FIXED_COUNTER) * FIXED_CTRL_WIDTH;
-    uint64_t others = msr_read(pmu->msr.fixed_ctrl) & ~(low_bits(FIXED_CTRL_WIDTH) << shift);
+    uint64_t others =
+        msr_read(msr_address(pmu->msr.fixed_ctrl)) & ~(low_bits(FIXED_CTRL_WIDTH) << shift);
 
-    msr_write(pmu->msr.fixed_ctrl, others | counter_fixed_control(selector) << shift);
+    msr_write(msr_address(pmu->msr.fixed_ctrl), others | counter_fixed_control(selector) << shift);
 }
 
 void counter_program_plainly(const struct pmu *pmu, unsigned counter, uint64_t selector,
@@ -56,21 +57,27 @@ void counter_write(const struct pmu *pmu, unsigned counter, int64_t value)
 
 struct gate counters_gate(const struct pmu *pmu, uint64_t counters)
 {
-    return (struct gate){.msr = pmu->msr.global_ctrl, .open = counters, .closed = 0};
+    return (struct gate){
+        .msr = pmu->msr.global_ctrl.address_or_zero, .open = counters, .closed = 0};
 }
 
 void counters_enable(const struct pmu *pmu, uint64_t counters)
 {
-    if (pmu->msr.global_ctrl)
-        msr_write(pmu->msr.global_ctrl, counters);
+    if (msr_exists(pmu->msr.global_ctrl))
+        msr_write(msr_address(pmu->msr.global_ctrl), counters);
 }
 
 uint64_t counters_status(const struct pmu *pmu)
 {
-    return msr_read(pmu->msr.global_status) & ~pmu->reserved_status;
+    return msr_read(msr_address(pmu->msr.global_status)) & ~pmu->reserved_status;
+}
+
+uint64_t counters_status_if_any(const struct pmu *pmu)
+{
+    return msr_exists(pmu->msr.global_status) ? counters_status(pmu) : 0;
 }
 
 void counters_acknowledge(const struct pmu *pmu, uint64_t status)
 {
-    msr_write(pmu->msr.global_ack, status & ~pmu->reserved_status);
+    msr_write(msr_address(pmu->msr.global_ack), status & ~pmu->reserved_status);
 }

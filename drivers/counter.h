@@ -27,13 +27,16 @@ static inline uint64_t counter_value_mask(const struct pmu *pmu, unsigned counte
 
 static inline uint32_t counter_msr(const struct pmu *pmu, unsigned counter)
 {
+    insist_register_exists(counter < 64 && pmu->counters & BIT(counter));
     if (counter_is_fixed(counter))
-        return pmu->msr.fixed + (counter - FIRST_FIXED_COUNTER) * pmu->msr.stride;
+        return msr_address(pmu->msr.fixed) + (counter - FIRST_FIXED_COUNTER) * pmu->msr.stride;
     return pmu->msr.general + counter * pmu->msr.stride;
 }
 
 static inline uint32_t counter_selector_msr(const struct pmu *pmu, unsigned general_counter)
 {
+    insist_register_exists(!counter_is_fixed(general_counter) &&
+                           pmu->counters & BIT(general_counter));
     return pmu->msr.selector + general_counter * pmu->msr.stride;
 }
 
@@ -76,6 +79,9 @@ void counters_enable(const struct pmu *pmu, uint64_t counters);
  * PMU's reserved_status. */
 uint64_t counters_status(const struct pmu *pmu);
 void counters_acknowledge(const struct pmu *pmu, uint64_t status);
+
+/* The same status, or 0 on a PMU that has none. */
+uint64_t counters_status_if_any(const struct pmu *pmu);
 
 /* A selector's field in IA32_FIXED_CTR_CTRL, for fixed counter 0. */
 uint64_t counter_fixed_control(uint64_t selector);

@@ -12,7 +12,7 @@ static uint64_t exchange(uint32_t msr, uint64_t value)
 {
     uint64_t held = 0;
 
-    if (msr && !msr_try_read(msr, &held))
+    if (!msr_try_read(msr, &held))
         msr_try_write(msr, value);
     return held;
 }
@@ -24,19 +24,22 @@ void counters_forget_events(const struct pmu *pmu)
 
     uint64_t counters = pmu->counters & low_bits(COUNT_OF(cure));
     uint64_t selectors[COUNT_OF(cure)] = {0}, values[COUNT_OF(cure)] = {0};
-    uint64_t enabled = exchange(pmu->msr.global_ctrl, 0);
-    uint64_t sampling = exchange(pmu->msr.pebs_enable, 0);
+    uint32_t global_ctrl = msr_address(pmu->msr.global_ctrl);
+    struct optional_msr pebs_enable = pmu->msr.pebs_enable;
+    uint64_t enabled = exchange(global_ctrl, 0);
+    uint64_t sampling = msr_exists(pebs_enable) ? exchange(msr_address(pebs_enable), 0) : 0;
 
     FOR_EACH_BIT (counter, counters) {
         selectors[counter] = exchange(counter_selector_msr(pmu, counter), cure[counter]);
         values[counter] = exchange(counter_msr(pmu, counter), 0);
     }
-    msr_try_write(pmu->msr.global_ctrl, counters);
-    msr_try_write(pmu->msr.global_ctrl, 0);
+    msr_try_write(global_ctrl, counters);
+    msr_try_write(global_ctrl, 0);
     FOR_EACH_BIT (counter, counters) {
         msr_try_write(counter_msr(pmu, counter), values[counter]);
         msr_try_write(counter_selector_msr(pmu, counter), selectors[counter]);
     }
-    exchange(pmu->msr.pebs_enable, sampling);
-    msr_try_write(pmu->msr.global_ctrl, enabled);
+    if (msr_exists(pebs_enable))
+        exchange(msr_address(pebs_enable), sampling);
+    msr_try_write(global_ctrl, enabled);
 }

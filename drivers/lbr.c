@@ -74,7 +74,7 @@ struct lbr_msrs lbr_entry_msrs(const struct lbr_design *lbr, unsigned index)
     uint32_t offset = index * lbr->stride;
 
     return (struct lbr_msrs){lbr->from + offset, lbr->to + offset,
-                             lbr->info ? lbr->info + offset : 0};
+                             msr_exists(lbr->info) ? msr_address(lbr->info) + offset : 0};
 }
 
 uint32_t lbr_field_msr(const struct lbr_design *lbr, unsigned index, enum lbr_field field)
@@ -110,7 +110,8 @@ struct lbr_entry lbr_defined_bits(const struct pmu *pmu)
                                   amd_address | AMD_LBR_TO_VALID | AMD_LBR_TO_SPECULATIVE, 0};
     if (lbr->format == LBR_FORMAT_TSX)
         return (struct lbr_entry){~(LBR_IN_TSX | LBR_TSX_ABORT) | tsx, UINT64_MAX, 0};
-    return (struct lbr_entry){UINT64_MAX, UINT64_MAX, lbr->info ? defined_info_bits(lbr) | tsx : 0};
+    return (struct lbr_entry){UINT64_MAX, UINT64_MAX,
+                              msr_exists(lbr->info) ? defined_info_bits(lbr) | tsx : 0};
 }
 
 struct lbr_entry lbr_read_entry(const struct lbr_design *lbr, unsigned index)
@@ -141,11 +142,11 @@ void lbr_write_entry(const struct lbr_design *lbr, unsigned index, struct lbr_en
 
 void lbr_prepare(const struct lbr_design *lbr, unsigned filter)
 {
-    if (lbr->select)
-        msr_write(lbr->select, select_value(lbr, filter));
-    if (lbr->depth_msr) {
+    if (msr_exists(lbr->select))
+        msr_write(msr_address(lbr->select), select_value(lbr, filter));
+    if (msr_exists(lbr->depth_msr)) {
         /* Any write to it empties the stack. */
-        msr_write(lbr->depth_msr, lbr->depth);
+        msr_write(msr_address(lbr->depth_msr), lbr->depth);
         return;
     }
     for (unsigned index = 0; index < lbr->depth; index++)
@@ -154,29 +155,32 @@ void lbr_prepare(const struct lbr_design *lbr, unsigned filter)
 
 struct gate lbr_gate(const struct pmu *pmu, unsigned filter)
 {
-    if (pmu->msr.lbr_ctl) {
+    if (msr_exists(pmu->msr.lbr_ctl)) {
         uint64_t ctl = ctl_value(&pmu->lbr, filter);
 
-        return (struct gate){pmu->msr.lbr_ctl, ctl | LBR_CTL_EN, ctl};
+        return (struct gate){msr_address(pmu->msr.lbr_ctl), ctl | LBR_CTL_EN, ctl};
     }
-    if (pmu->msr.debug_extension) {
-        uint64_t others = msr_read(pmu->msr.debug_extension) & ~DBG_EXTN_CFG_LBR_V2_EN;
+    if (msr_exists(pmu->msr.debug_extension)) {
+        uint64_t others = msr_read(msr_address(pmu->msr.debug_extension)) & ~DBG_EXTN_CFG_LBR_V2_EN;
 
-        return (struct gate){pmu->msr.debug_extension, others | DBG_EXTN_CFG_LBR_V2_EN, others};
+        return (struct gate){msr_address(pmu->msr.debug_extension), others | DBG_EXTN_CFG_LBR_V2_EN,
+                             others};
     }
-    return (struct gate){pmu->msr.debugctl, pmu->idle_debugctl | DEBUGCTL_LBR, pmu->idle_debugctl};
+    return (struct gate){msr_address(pmu->msr.debugctl), pmu->idle_debugctl | DEBUGCTL_LBR,
+                         pmu->idle_debugctl};
 }
 
 static uint16_t cycles_of(const struct lbr_design *lbr, struct lbr_entry entry)
 {
     if (lbr->format == LBR_FORMAT_ARCHITECTURAL && !(entry.info & LBR_INFO_CYCLES_VALID))
         return 0;
-    return (uint16_t)(lbr->info ? entry.info & LBR_INFO_CYCLES : LBR_TO_CYCLES(entry.to));
+    return (uint16_t)(msr_exists(lbr->info) ? entry.info & LBR_INFO_CYCLES
+                                            : LBR_TO_CYCLES(entry.to));
 }
 
 static struct branch_info info_of(const struct lbr_design *lbr, struct lbr_entry entry)
 {
-    uint64_t flags = lbr->info ? entry.info : entry.from;
+    uint64_t flags = msr_exists(lbr->info) ? entry.info : entry.from;
     uint64_t type = (entry.info & LBR_INFO_TYPE_BITS) / LBR_INFO_TYPE(1);
     struct branch_info info = {0};
 
@@ -229,11 +233,11 @@ void lbr_decode(const struct lbr_design *lbr, struct lbr_entry entry, struct lbr
 
 void lbr_read_all(const struct lbr_design *lbr, struct lbr_stack *stack)
 {
-    uint64_t top = lbr->tos ? msr_read(lbr->tos) : 0;
+    uint64_t top = msr_exists(lbr->tos) ? msr_read(msr_address(lbr->tos)) : 0;
 
     stack->count = 0;
     for (unsigned age = lbr->depth; age--;) {
-        unsigned index = lbr->tos ? (unsigned)((top - age) % lbr->depth) : age;
+        unsigned index = msr_exists(lbr->tos) ? (unsigned)((top - age) % lbr->depth) : age;
         size_t at = stack->count;
 
         lbr_decode(lbr, lbr_read_entry(lbr, index), stack);

@@ -39,8 +39,8 @@
     .depth = (entries), .from = MSR_LASTBRANCH_CORE_FROM_IP, .to = MSR_LASTBRANCH_CORE_TO_IP
 #define HIGH_STACK(entries)                                                                        \
     .depth = (entries), .from = MSR_LASTBRANCH_0_FROM_IP, .to = MSR_LASTBRANCH_0_TO_IP
-#define FILTERS        .select = MSR_LBR_SELECT, .controls = LBR_ALL_BRANCHES
-#define FILTERS_STACKS .select = MSR_LBR_SELECT, .controls = LBR_ALL_BRANCHES | LBR_CALL_STACK
+#define FILTERS        .select = {MSR_LBR_SELECT}, .controls = LBR_ALL_BRANCHES
+#define FILTERS_STACKS .select = {MSR_LBR_SELECT}, .controls = LBR_ALL_BRANCHES | LBR_CALL_STACK
 
 /* SDM 3B table 17-4 and Linux's intel_pmu_init. Both give Silvermont the filter of Nehalem. */
 static const struct lbr_design legacy_designs[CORE_DESIGN_COUNT] = {
@@ -85,8 +85,8 @@ static struct lbr_design describe_legacy(const struct pmu *pmu)
         return (struct lbr_design){0};
     lbr.format = MAX(lbr.format, (enum lbr_format)format);
     lbr.fields = legacy_formats[lbr.format].fields;
-    lbr.info = legacy_formats[lbr.format].info;
-    lbr.tos = MSR_LASTBRANCH_TOS;
+    lbr.info = msr_at(legacy_formats[lbr.format].info);
+    lbr.tos = msr_at(MSR_LASTBRANCH_TOS);
     lbr.stride = 1;
     if (lbr.format == LBR_FORMAT_TSX &&
         !(cpu->structured_features.ebx & (CPUID_7_EBX_HLE | CPUID_7_EBX_RTM)))
@@ -115,10 +115,10 @@ static struct lbr_design describe_architectural(const struct pmu *pmu)
                     (leaf.ebx & CPUID_1C_EBX_FILTER ? LBR_KINDS : 0) |
                     (leaf.ebx & CPUID_1C_EBX_CALL_STACK ? LBR_CALL_STACK : 0),
         .logged_counters = CPUID_1C_ECX_LOGGED(leaf.ecx) & pmu->counters,
-        .depth_msr = IA32_LBR_DEPTH,
+        .depth_msr = {IA32_LBR_DEPTH},
         .from = IA32_LBR_0_FROM_IP,
         .to = IA32_LBR_0_TO_IP,
-        .info = IA32_LBR_0_INFO,
+        .info = {IA32_LBR_0_INFO},
         .stride = 1,
     };
 
@@ -136,7 +136,7 @@ static struct lbr_design describe_amd(const struct pmu *pmu)
         .format = LBR_FORMAT_AMD_V2,
         .fields = LBR_HAS_MISPREDICT,
         .controls = LBR_ALL_BRANCHES,
-        .select = AMD_LBR_SELECT,
+        .select = {AMD_LBR_SELECT},
         .from = AMD_LBR_0_FROM,
         .to = AMD_LBR_0_TO,
         .stride = AMD_LBR_STRIDE,
@@ -145,9 +145,9 @@ static struct lbr_design describe_amd(const struct pmu *pmu)
 
 void lbr_describe(struct pmu *pmu)
 {
-    if (pmu->msr.lbr_ctl)
+    if (msr_exists(pmu->msr.lbr_ctl))
         pmu->lbr = describe_architectural(pmu);
-    else if (pmu->msr.debug_extension)
+    else if (msr_exists(pmu->msr.debug_extension))
         pmu->lbr = describe_amd(pmu);
     else
         pmu->lbr = describe_legacy(pmu);

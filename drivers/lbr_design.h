@@ -1,7 +1,7 @@
 /* What kind of last branch record stack a CPU has, and where its registers are. */
 #pragma once
 
-#include "lib/base.h"
+#include "drivers/optional_msr.h"
 
 #define LBR_MAX_DEPTH 32
 
@@ -60,9 +60,10 @@ struct lbr_design {
     unsigned fields, quirks;
     unsigned controls;        /* the filter bits that software can choose */
     uint64_t logged_counters; /* those whose events a record can count */
-    /* MSRs, or 0. Without a TOS, entry 0 is the newest. */
-    uint32_t select, tos, depth_msr;
-    uint32_t from, to, info; /* of entry 0 */
+    /* Without a TOS, entry 0 is the newest. */
+    struct optional_msr select, tos, depth_msr;
+    uint32_t from, to; /* the MSRs of entry 0 */
+    struct optional_msr info;
     uint32_t stride;
 };
 

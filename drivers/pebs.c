@@ -49,29 +49,30 @@ size_t pebs_capacity(const struct pmu *pmu)
 /* counter_program() neither sets this bit nor clears it. */
 static void set_fixed_adaptive(const struct pmu *pmu, unsigned counter, bool adaptive)
 {
-    if (!counter_is_fixed(counter) || !pmu->msr.pebs_data_cfg)
+    if (!counter_is_fixed(counter) || !msr_exists(pmu->msr.pebs_data_cfg))
         return;
 
     uint64_t bit = FIXED_CTRL_ADAPTIVE << (counter - FIRST_FIXED_COUNTER) * FIXED_CTRL_WIDTH;
 
-    msr_write(pmu->msr.fixed_ctrl, (msr_read(pmu->msr.fixed_ctrl) & ~bit) | (adaptive ? bit : 0));
+    msr_write(msr_address(pmu->msr.fixed_ctrl),
+              (msr_read(msr_address(pmu->msr.fixed_ctrl)) & ~bit) | (adaptive ? bit : 0));
 }
 
 void pebs_start_plan(const struct pmu *pmu, struct ds_area *area, const struct pebs_plan *plan)
 {
-    bool adaptive = pmu->msr.pebs_data_cfg && !plan->basic;
+    bool adaptive = msr_exists(pmu->msr.pebs_data_cfg) && !plan->basic;
 
     ds_prepare(area, (struct pebs_layout){pmu->pebs_format, adaptive ? plan->groups : 0},
                plan->capacity);
     if (plan->threshold)
         ds_interrupt_at(area, plan->threshold);
-    msr_write(pmu->msr.ds_area, (uintptr_t)&area->management);
+    msr_write(msr_address(pmu->msr.ds_area), (uintptr_t)&area->management);
     /* An assist would take whatever lies at another address for pointers, and write there. */
-    area->is_lost = msr_read(pmu->msr.ds_area) != (uintptr_t)&area->management;
+    area->is_lost = msr_read(msr_address(pmu->msr.ds_area)) != (uintptr_t)&area->management;
     if (area->is_lost)
         return;
-    if (pmu->msr.pebs_data_cfg)
-        msr_write(pmu->msr.pebs_data_cfg, plan->groups);
+    if (msr_exists(pmu->msr.pebs_data_cfg))
+        msr_write(msr_address(pmu->msr.pebs_data_cfg), plan->groups);
     for (size_t i = 0; i < plan->count; i++) {
         const struct pebs_sampler *sampler = &plan->samplers[i];
         int64_t start = -(int64_t)sampler->period;
@@ -82,7 +83,7 @@ void pebs_start_plan(const struct pmu *pmu, struct ds_area *area, const struct p
                         start);
         set_fixed_adaptive(pmu, sampler->counter, adaptive);
     }
-    msr_write(pmu->msr.pebs_enable, pebs_plan_counters(plan) | plan->extra_enables);
+    msr_write(msr_address(pmu->msr.pebs_enable), pebs_plan_counters(plan) | plan->extra_enables);
 }
 
 struct ds_harvest pebs_stop_plan(const struct pmu *pmu, const struct ds_area *area,
@@ -94,7 +95,7 @@ struct ds_harvest pebs_stop_plan(const struct pmu *pmu, const struct ds_area *ar
         counter_stop(pmu, counter);
         set_fixed_adaptive(pmu, counter, false);
     }
-    msr_write(pmu->msr.pebs_enable, 0);
+    msr_write(msr_address(pmu->msr.pebs_enable), 0);
     counters_acknowledge(pmu, counters | GLOBAL_STATUS_OVF_BUFFER);
     return ds_inspect(area);
 }

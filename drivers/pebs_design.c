@@ -77,7 +77,7 @@ const struct pebs_design *pebs_design_of(const struct pmu *pmu)
     if (!pebs->counters || pmu->pebs_format < 0 || pmu->pebs_format > NEWEST_FORMAT)
         return NULL;
     /* Without the baseline capability such a format has no registers, and fewer counters. */
-    return adaptive && !pmu->msr.pebs_data_cfg ? NULL : pebs;
+    return adaptive && !msr_exists(pmu->msr.pebs_data_cfg) ? NULL : pebs;
 }
 
 static uint64_t sampling_counters(const struct pmu *pmu)

@@ -56,23 +56,24 @@ static void handle_pmi(void *context, const struct interrupt_frame *frame)
     }
     if (order == PMI_UNMASK_FIRST)
         apic_unmask_pmi(pmi->apic);
-    if (pmi->hold_msr) {
-        pmi->resume_value = rdmsr(pmi->hold_msr);
-        wrmsr(pmi->hold_msr, 0);
+    if (msr_exists(pmi->hold_msr)) {
+        pmi->resume_value = rdmsr(msr_address(pmi->hold_msr));
+        wrmsr(msr_address(pmi->hold_msr), 0);
     }
 
-    uint64_t status = msr->global_status ? rdmsr(msr->global_status) : scan_counters(pmi);
+    uint64_t status = msr_exists(msr->global_status) ? rdmsr(msr_address(msr->global_status))
+                                                     : scan_counters(pmi);
 
     pmi->empty += !(status & pmi->causes);
     pmi->status |= status;
     if (pmi->plan.hook)
         pmi->plan.hook(pmi->plan.context, status, frame);
-    if (msr->global_ack)
-        msr_write(msr->global_ack, status & pmi->acknowledged);
+    if (msr_exists(msr->global_ack))
+        msr_write(msr_address(msr->global_ack), status & pmi->acknowledged);
     if (order == PMI_UNMASK_BEFORE_ENABLE)
         apic_unmask_pmi(pmi->apic);
-    if (pmi->resume_msr)
-        msr_write(pmi->resume_msr, pmi->resume_value);
+    if (msr_exists(pmi->resume_msr))
+        msr_write(msr_address(pmi->resume_msr), pmi->resume_value);
     if (order == PMI_UNMASK_LAST)
         apic_unmask_pmi(pmi->apic);
 }
@@ -103,7 +104,7 @@ static void prepare_freeze(struct pmi *pmi)
 {
     const struct pmu *pmu = pmi->pmu;
 
-    pmi->hold_msr = 0;
+    pmi->hold_msr = (struct optional_msr){0};
     pmi->resume_value = pmi->plan.frozen_counters;
     if (pmu->features & FEATURE_STATUS_FREEZE) {
         pmi->resume_msr = pmu->msr.global_ack;
@@ -113,7 +114,8 @@ static void prepare_freeze(struct pmi *pmi)
     /* Unmasking after the thaw can leave Skylake's LBR frozen (Linux commit af3bdb991a5c). */
     if (!pmi->plan.order)
         pmi->plan.order = PMI_UNMASK_BEFORE_ENABLE;
-    msr_write(pmu->msr.debugctl, msr_read(pmu->msr.debugctl) | DEBUGCTL_FREEZE_PERFMON_ON_PMI);
+    msr_write(msr_address(pmu->msr.debugctl),
+              msr_read(msr_address(pmu->msr.debugctl)) | DEBUGCTL_FREEZE_PERFMON_ON_PMI);
 }
 
 void pmi_start_plan(struct pmi *pmi, struct pmi_plan plan)
@@ -130,13 +132,13 @@ void pmi_start_plan(struct pmi *pmi, struct pmi_plan plan)
         .hold_msr = pmu->msr.global_ctrl,
         .resume_msr = pmu->msr.global_ctrl,
     };
-    if (pmi->hold_msr)
-        pmi->resume_value = msr_read(pmi->hold_msr);
+    if (msr_exists(pmi->hold_msr))
+        pmi->resume_value = msr_read(msr_address(pmi->hold_msr));
     if (plan.frozen_counters)
         prepare_freeze(pmi);
     if (!pmi->plan.order)
         pmi->plan.order = pmi_usual_order(pmu);
-    if (pmu->msr.global_status)
+    if (msr_exists(pmu->msr.global_status))
         counters_acknowledge(pmu, counters_status(pmu));
     else
         prepare_scan(pmi);
@@ -169,8 +171,8 @@ void pmi_stop(struct pmi *pmi)
     apic_mask_pmi(pmi->apic);
     pmi->started = false;
     /* This also runs after a case that a register cut short, so it must not fault again. */
-    if (pmi->plan.frozen_counters && !msr_try_read(msr->debugctl, &debugctl)) {
-        msr_try_write(msr->debugctl, debugctl & ~DEBUGCTL_FREEZE_PERFMON_ON_PMI);
-        msr_try_write(msr->global_ctrl, 0);
+    if (pmi->plan.frozen_counters && !msr_try_read(msr_address(msr->debugctl), &debugctl)) {
+        msr_try_write(msr_address(msr->debugctl), debugctl & ~DEBUGCTL_FREEZE_PERFMON_ON_PMI);
+        msr_try_write(msr_address(msr->global_ctrl), 0);
     }
 }

@@ -48,7 +48,7 @@ struct pmi {
     /* The driver's own: what the handler does, decided beforehand to keep it short. */
     struct pmi_plan plan;
     uint64_t causes;
-    uint32_t hold_msr, resume_msr;
+    struct optional_msr hold_msr, resume_msr;
     uint64_t resume_value;
     uint64_t acknowledged;
     unsigned scanned_count;

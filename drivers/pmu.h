@@ -3,6 +3,7 @@
 
 #include "drivers/core_design.h"
 #include "drivers/lbr_design.h"
+#include "drivers/optional_msr.h"
 #include "drivers/perfmon.h"
 #include "drivers/pmu_claims.h"
 
@@ -49,17 +50,17 @@ enum pmu_feature {
     FEATURE_STATUS_FREEZE = 1 << 2, /* a freeze sets a status bit, and leaves the enables alone */
 };
 
-/* MSR addresses. Zero means that this CPU has no such register. */
 struct pmu_registers {
-    uint32_t selector, general, fixed; /* of counter 0 of each kind; full-width if there is one */
-    uint32_t stride;                   /* from one counter's register to the next one's */
-    uint32_t fixed_ctrl;
-    uint32_t global_ctrl, global_status, global_ack, global_status_set, global_inuse;
-    uint32_t metrics;
-    uint32_t debugctl, pebs_enable, pebs_data_cfg, ds_area;
-    uint32_t lbr_ctl;         /* of the architectural LBR */
-    uint32_t debug_extension; /* enables AMD's LBR v2 */
-    uint32_t smi_count;
+    uint32_t selector, general; /* of counter 0; full-width if there is one */
+    uint32_t stride;            /* from one counter's register to the next one's */
+    struct optional_msr fixed;  /* fixed counter 0 */
+    struct optional_msr fixed_ctrl;
+    struct optional_msr global_ctrl, global_status, global_ack, global_status_set, global_inuse;
+    struct optional_msr metrics;
+    struct optional_msr debugctl, pebs_enable, pebs_data_cfg, ds_area;
+    struct optional_msr lbr_ctl;         /* of the architectural LBR */
+    struct optional_msr debug_extension; /* enables AMD's LBR v2 */
+    struct optional_msr smi_count;
 };
 
 /* Zero where there is no such register. */

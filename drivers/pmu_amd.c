@@ -42,13 +42,13 @@ static void describe_perfmon_v2(struct pmu *pmu)
         return;
     pmu->kind = PMU_AMD_PERFMON_V2;
     pmu->counters = low_bits(count);
-    pmu->msr.global_ctrl = AMD_PERF_CNTR_GLOBAL_CTL;
-    pmu->msr.global_status = AMD_PERF_CNTR_GLOBAL_STATUS;
-    pmu->msr.global_ack = AMD_PERF_CNTR_GLOBAL_STATUS_CLR;
-    pmu->msr.global_status_set = AMD_PERF_CNTR_GLOBAL_STATUS_SET;
+    pmu->msr.global_ctrl = msr_at(AMD_PERF_CNTR_GLOBAL_CTL);
+    pmu->msr.global_status = msr_at(AMD_PERF_CNTR_GLOBAL_STATUS);
+    pmu->msr.global_ack = msr_at(AMD_PERF_CNTR_GLOBAL_STATUS_CLR);
+    pmu->msr.global_status_set = msr_at(AMD_PERF_CNTR_GLOBAL_STATUS_SET);
     pmu->reserved_status = ~(pmu->counters | GLOBAL_STATUS_LBR_FRZ | GLOBAL_STATUS_CTR_FRZ);
     if (leaf.eax & CPUID_80000022_EAX_LBR_V2)
-        pmu->msr.debug_extension = AMD_DBG_EXTN_CFG;
+        pmu->msr.debug_extension = msr_at(AMD_DBG_EXTN_CFG);
     if (leaf.eax & CPUID_80000022_EAX_FREEZE) {
         pmu->freeze_bits = DEBUGCTL_FREEZE_LBRS_ON_PMI | DEBUGCTL_FREEZE_PERFMON_ON_PMI;
         pmu->features |= FEATURE_STATUS_FREEZE;
@@ -69,7 +69,7 @@ void pmu_describe_amd(struct pmu *pmu)
     }
     describe_events(pmu);
     pmu->general_width = AMD_COUNTER_WIDTH;
-    pmu->msr.debugctl = IA32_DEBUGCTL;
+    pmu->msr.debugctl = msr_at(IA32_DEBUGCTL);
     pmu->selector_mask = EVTSEL_BASIC_BITS;
     if (pmu->cpu.family >= FAMILY_K10)
         pmu->selector_mask |= AMD_EVTSEL_EVENT(0xfff, 0);

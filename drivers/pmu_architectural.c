@@ -110,19 +110,19 @@ static void describe_registers(struct pmu *pmu)
         msr->general = IA32_PMC_GP0_CTR;
     msr->stride = blocks ? IA32_PMC_V6_STRIDE : 1;
     if (pmu->counters & ~GENERAL_COUNTERS) {
-        msr->fixed = blocks ? IA32_PMC_FX0_CTR : IA32_FIXED_CTR0;
-        msr->fixed_ctrl = IA32_FIXED_CTR_CTRL;
+        msr->fixed = msr_at(blocks ? IA32_PMC_FX0_CTR : IA32_FIXED_CTR0);
+        msr->fixed_ctrl = msr_at(IA32_FIXED_CTR_CTRL);
     }
     if (pmu->version >= 2) {
-        msr->global_ctrl = IA32_PERF_GLOBAL_CTRL;
-        msr->global_status = IA32_PERF_GLOBAL_STATUS;
-        msr->global_ack = IA32_PERF_GLOBAL_OVF_CTRL;
+        msr->global_ctrl = msr_at(IA32_PERF_GLOBAL_CTRL);
+        msr->global_status = msr_at(IA32_PERF_GLOBAL_STATUS);
+        msr->global_ack = msr_at(IA32_PERF_GLOBAL_OVF_CTRL);
     }
     if (pmu->version >= 4) {
-        msr->global_status_set = IA32_PERF_GLOBAL_STATUS_SET;
-        msr->global_inuse = IA32_PERF_GLOBAL_INUSE;
+        msr->global_status_set = msr_at(IA32_PERF_GLOBAL_STATUS_SET);
+        msr->global_inuse = msr_at(IA32_PERF_GLOBAL_INUSE);
     }
-    msr->smi_count = pmu->claims.has_smi_count ? MSR_SMI_COUNT : 0;
+    msr->smi_count = msr_at(pmu->claims.has_smi_count ? MSR_SMI_COUNT : 0);
 }
 
 /* Linux gives the P-cores of Alder Lake and Meteor Lake the metrics whatever the capability says
@@ -139,16 +139,16 @@ static void describe_metrics(struct pmu *pmu)
             return;
         pmu->quirks |= QUIRK_UNLISTED_METRICS;
     }
-    pmu->msr.metrics = MSR_PERF_METRICS;
+    pmu->msr.metrics = msr_at(MSR_PERF_METRICS);
     pmu->metrics = level_2 ? LEVEL_2_METRICS : LEVEL_1_METRICS;
 }
 
 /* SDM 3B 17.4.1 and 17.4.7, and IA32_DEBUGCTL in table 35-2. */
 static void describe_debug_control(struct pmu *pmu)
 {
-    pmu->msr.debugctl = IA32_DEBUGCTL;
+    pmu->msr.debugctl = msr_at(IA32_DEBUGCTL);
     if (pmu->claims.arch_lbr.eax & CPUID_1C_EAX_DEPTHS)
-        pmu->msr.lbr_ctl = IA32_LBR_CTL;
+        pmu->msr.lbr_ctl = msr_at(IA32_LBR_CTL);
     if (pmu->capabilities & PERF_CAP_SMM_FREEZE)
         pmu->idle_debugctl = DEBUGCTL_FREEZE_WHILE_SMM;
     pmu->freeze_bits = pmu->idle_debugctl;
@@ -168,14 +168,14 @@ static void describe_pebs(struct pmu *pmu)
         pmu->features |= FEATURE_ARCH_PEBS;
     if (!(claims->features.edx & CPUID_1_EDX_DS))
         return;
-    pmu->msr.ds_area = IA32_DS_AREA;
+    pmu->msr.ds_area = msr_at(IA32_DS_AREA);
     if (!claims->has_capabilities || claims->misc_enable & MISC_ENABLE_PEBS_UNAVAILABLE ||
         format == PEBS_FORMAT_NONE)
         return;
-    pmu->msr.pebs_enable = IA32_PEBS_ENABLE;
+    pmu->msr.pebs_enable = msr_at(IA32_PEBS_ENABLE);
     pmu->pebs_format = format;
     if (pmu->capabilities & PERF_CAP_PEBS_BASELINE)
-        pmu->msr.pebs_data_cfg = MSR_PEBS_DATA_CFG;
+        pmu->msr.pebs_data_cfg = msr_at(MSR_PEBS_DATA_CFG);
 }
 
 /* Silvermont and Goldmont ignore AnyThread, from before a bit could say so (SDM 3B 18.6, 18.7). */
@@ -194,7 +194,8 @@ static uint64_t promised_selector_bits(const struct pmu *pmu)
         pmu->claims.cpu.structured_features.ebx & (CPUID_7_EBX_HLE | CPUID_7_EBX_RTM);
 
     return EVTSEL_BASIC_BITS | (offers_any_thread(pmu) ? EVTSEL_ANY : 0) |
-           (transactions ? EVTSEL_IN_TX : 0) | (pmu->msr.pebs_data_cfg ? EVTSEL_ADAPTIVE : 0) |
+           (transactions ? EVTSEL_IN_TX : 0) |
+           (msr_exists(pmu->msr.pebs_data_cfg) ? EVTSEL_ADAPTIVE : 0) |
            (extensions & CPUID_23_EBX_EQ ? EVTSEL_EQ : 0) |
            (extensions & CPUID_23_EBX_UMASK2 ? EVTSEL_UMASK2(0xff) : 0);
 }

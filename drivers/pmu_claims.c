@@ -66,5 +66,5 @@ void pmu_probe_withheld_counters(struct pmu *pmu)
 
 uint32_t pmu_smi_count(const struct pmu *pmu)
 {
-    return pmu->msr.smi_count ? (uint32_t)rdmsr(pmu->msr.smi_count) : 0;
+    return msr_exists(pmu->msr.smi_count) ? (uint32_t)rdmsr(msr_address(pmu->msr.smi_count)) : 0;
 }

@@ -3,12 +3,12 @@
 #include "arch/msr.h"
 #include "drivers/counter.h"
 
-static uint64_t read_or_zero(uint32_t msr)
+static uint64_t read_or_zero(struct optional_msr msr)
 {
     uint64_t value = 0;
 
-    if (msr)
-        msr_try_read(msr, &value);
+    if (msr_exists(msr))
+        msr_try_read(msr_address(msr), &value);
     return value;
 }
 
@@ -19,7 +19,7 @@ void pmu_read_controls(const struct pmu *pmu, struct pmu_controls *controls)
     controls->global_status = read_or_zero(pmu->msr.global_status);
     controls->fixed_ctrl = read_or_zero(pmu->msr.fixed_ctrl);
     FOR_EACH_BIT (counter, pmu_general_counters(pmu))
-        controls->selectors[counter] = read_or_zero(counter_selector_msr(pmu, counter));
+        controls->selectors[counter] = read_or_zero(msr_at(counter_selector_msr(pmu, counter)));
 }
 
 /* As Linux's check_hw_exists() tells. */
@@ -47,7 +47,7 @@ bool pmu_save_register(struct pmu_state *state, uint32_t msr)
         if (state->saved[i].msr == msr)
             return true;
     }
-    if (!msr || msr_try_read(msr, &value))
+    if (msr_try_read(msr, &value))
         return true;
     if (state->count == PMU_STATE_CAPACITY)
         return false;
@@ -56,31 +56,37 @@ bool pmu_save_register(struct pmu_state *state, uint32_t msr)
     return true;
 }
 
+static void save_if_present(struct pmu_state *state, struct optional_msr msr)
+{
+    if (msr_exists(msr))
+        pmu_save_register(state, msr_address(msr));
+}
+
 void pmu_save(const struct pmu *pmu, struct pmu_state *state)
 {
     state->count = 0;
-    pmu_save_register(state, pmu->msr.global_ctrl);
-    pmu_save_register(state, pmu->msr.debugctl);
-    pmu_save_register(state, pmu->msr.lbr_ctl);
-    pmu_save_register(state, pmu->msr.debug_extension);
-    pmu_save_register(state, pmu->lbr.select);
-    pmu_save_register(state, pmu->lbr.depth_msr);
-    pmu_save_register(state, pmu->msr.pebs_enable);
-    pmu_save_register(state, pmu->msr.pebs_data_cfg);
-    pmu_save_register(state, pmu->msr.ds_area);
-    pmu_save_register(state, pmu->msr.fixed_ctrl);
+    save_if_present(state, pmu->msr.global_ctrl);
+    save_if_present(state, pmu->msr.debugctl);
+    save_if_present(state, pmu->msr.lbr_ctl);
+    save_if_present(state, pmu->msr.debug_extension);
+    save_if_present(state, pmu->lbr.select);
+    save_if_present(state, pmu->lbr.depth_msr);
+    save_if_present(state, pmu->msr.pebs_enable);
+    save_if_present(state, pmu->msr.pebs_data_cfg);
+    save_if_present(state, pmu->msr.ds_area);
+    save_if_present(state, pmu->msr.fixed_ctrl);
     FOR_EACH_BIT (counter, pmu_general_counters(pmu))
         pmu_save_register(state, counter_selector_msr(pmu, counter));
     /* The metrics are fractions of fixed counter 3, so they go back after it. */
-    pmu_save_register(state, pmu->msr.metrics);
+    save_if_present(state, pmu->msr.metrics);
     FOR_EACH_BIT (counter, pmu->counters)
         pmu_save_register(state, counter_msr(pmu, counter));
 }
 
-static void write_if_present(uint32_t msr, uint64_t value)
+static void write_if_present(struct optional_msr msr, uint64_t value)
 {
-    if (msr)
-        msr_try_write(msr, value);
+    if (msr_exists(msr))
+        msr_try_write(msr_address(msr), value);
 }
 
 void pmu_silence(const struct pmu *pmu)
@@ -89,7 +95,7 @@ void pmu_silence(const struct pmu *pmu)
     /* The global control is not enough: leaving SMM can set it (SDM 3B 17.4.1). */
     write_if_present(pmu->msr.fixed_ctrl, 0);
     FOR_EACH_BIT (counter, pmu_general_counters(pmu))
-        write_if_present(counter_selector_msr(pmu, counter), 0);
+        msr_try_write(counter_selector_msr(pmu, counter), 0);
     write_if_present(pmu->msr.pebs_enable, 0);
     write_if_present(pmu->msr.debugctl, pmu->idle_debugctl);
     write_if_present(pmu->msr.lbr_ctl, 0);
@@ -98,9 +104,9 @@ void pmu_silence(const struct pmu *pmu)
     uint64_t status = read_or_zero(pmu->msr.global_status) & ~pmu->reserved_status;
 
     if (extension & DBG_EXTN_CFG_LBR_V2_EN)
-        msr_try_write(pmu->msr.debug_extension, extension & ~DBG_EXTN_CFG_LBR_V2_EN);
+        write_if_present(pmu->msr.debug_extension, extension & ~DBG_EXTN_CFG_LBR_V2_EN);
     if (status)
-        msr_try_write(pmu->msr.global_ack, status);
+        write_if_present(pmu->msr.global_ack, status);
 }
 
 void pmu_restore(const struct pmu_state *state)

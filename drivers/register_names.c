@@ -24,11 +24,12 @@ static bool name_in_series(const struct pmu *pmu, uint32_t msr, struct register_
     uint64_t entries = low_bits(lbr->depth);
     const char *selector = amd ? "PERF_CTL" : "IA32_PERFEVTSEL";
     const char *counter = amd ? "PERF_CTR" : "IA32_PMC";
-    const char *entry = amd ? "LBR_V2_" : at->lbr_ctl ? "IA32_LBR_" : "MSR_LASTBRANCH_";
+    const char *entry = amd ? "LBR_V2_" : msr_exists(at->lbr_ctl) ? "IA32_LBR_" : "MSR_LASTBRANCH_";
     const struct series all[] = {
         {at->selector, at->stride, general, REGISTER_CONTROL, selector, "", 0},
         {at->general, at->stride, general, REGISTER_COUNTER, counter, "", 0},
-        {at->fixed, at->stride, fixed, REGISTER_COUNTER, "IA32_FIXED_CTR", "", FIRST_FIXED_COUNTER},
+        {at->fixed.address_or_zero, at->stride, fixed, REGISTER_COUNTER, "IA32_FIXED_CTR", "",
+         FIRST_FIXED_COUNTER},
         {amd ? AMD_LEGACY_PERF_CTL0 : IA32_PERFEVTSEL0, 1, legacy, REGISTER_CONTROL, selector, "",
          0},
         {amd ? AMD_LEGACY_PERF_CTR0 : IA32_PMC0, 1, legacy, REGISTER_COUNTER, counter, "", 0},
@@ -36,8 +37,9 @@ static bool name_in_series(const struct pmu *pmu, uint32_t msr, struct register_
         {IA32_FIXED_CTR0, 1, fixed, REGISTER_COUNTER, "IA32_FIXED_CTR", "", FIRST_FIXED_COUNTER},
         {lbr->from, lbr->stride, entries, REGISTER_LBR_ENTRY, entry, "_FROM_IP", 0},
         {lbr->to, lbr->stride, entries, REGISTER_LBR_ENTRY, entry, "_TO_IP", 0},
-        {lbr->info, lbr->stride, entries, REGISTER_LBR_ENTRY, at->lbr_ctl ? entry : "MSR_LBR_INFO_",
-         at->lbr_ctl ? "_INFO" : "", 0},
+        {lbr->info.address_or_zero, lbr->stride, entries, REGISTER_LBR_ENTRY,
+         msr_exists(at->lbr_ctl) ? entry : "MSR_LBR_INFO_", msr_exists(at->lbr_ctl) ? "_INFO" : "",
+         0},
     };
 
     for (const struct series *each = all; each < all + COUNT_OF(all); each++) {
@@ -93,10 +95,10 @@ struct register_name register_name(const struct pmu *pmu, uint32_t msr)
         {AMD_PERF_CNTR_GLOBAL_STATUS_CLR, REGISTER_COMMAND, "PERF_CNTR_GLOBAL_STATUS_CLR"},
         {AMD_PERF_CNTR_GLOBAL_STATUS_SET, REGISTER_COMMAND, "PERF_CNTR_GLOBAL_STATUS_SET"},
         {AMD_DBG_EXTN_CFG, REGISTER_CONTROL, "DBG_EXTN_CFG"},
-        {pmu->lbr.select, REGISTER_SETTING,
+        {pmu->lbr.select.address_or_zero, REGISTER_SETTING,
          pmu->kind == PMU_ARCHITECTURAL ? "MSR_LBR_SELECT" : "LBR_SELECT"},
-        {pmu->lbr.tos, REGISTER_OTHER, "MSR_LASTBRANCH_TOS"},
-        {pmu->lbr.depth_msr, REGISTER_SETTING, "IA32_LBR_DEPTH"},
+        {pmu->lbr.tos.address_or_zero, REGISTER_OTHER, "MSR_LASTBRANCH_TOS"},
+        {pmu->lbr.depth_msr.address_or_zero, REGISTER_SETTING, "IA32_LBR_DEPTH"},
     };
 #undef NAMED
     struct register_name name = {.role = REGISTER_OTHER};

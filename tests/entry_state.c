@@ -26,12 +26,12 @@ static struct entry_register *add_register(struct entry_inventory *entry, const 
     return added;
 }
 
-static void add_msr(struct entry_inventory *entry, const char *name, uint32_t msr)
+static void add_msr(struct entry_inventory *entry, const char *name, struct optional_msr msr)
 {
-    struct entry_register *added = add_register(entry, name, msr);
+    struct entry_register *added = add_register(entry, name, msr.address_or_zero);
 
     if (added)
-        added->faults = msr_try_read(msr, &added->value);
+        added->faults = msr_try_read(msr_address(msr), &added->value);
 }
 
 /* A selector keeps its name at each of its addresses, so that reports can be compared. */
@@ -41,7 +41,8 @@ static void add_selectors(struct entry_inventory *entry, const struct pmu *pmu)
     char name[sizeof entry->registers->name];
 
     FOR_EACH_BIT (counter, pmu_general_counters(pmu))
-        add_msr(entry, FORMAT(name, "%s%u", stem, counter), counter_selector_msr(pmu, counter));
+        add_msr(entry, FORMAT(name, "%s%u", stem, counter),
+                msr_at(counter_selector_msr(pmu, counter)));
 }
 
 static void add_pmu(struct entry_inventory *entry, const struct pmu *pmu)
@@ -49,9 +50,11 @@ static void add_pmu(struct entry_inventory *entry, const struct pmu *pmu)
     const struct pmu_registers *msr = &pmu->msr;
     bool amd = pmu->cpu.vendor == VENDOR_AMD;
 
-    add_msr(entry, "IA32_MISC_ENABLE", pmu->cpu.vendor == VENDOR_INTEL ? IA32_MISC_ENABLE : 0);
-    add_msr(entry, "IA32_PERF_CAPABILITIES",
-            pmu->claims.features.ecx & CPUID_1_ECX_PDCM && !amd ? IA32_PERF_CAPABILITIES : 0);
+    add_msr(entry, "IA32_MISC_ENABLE",
+            msr_at(pmu->cpu.vendor == VENDOR_INTEL ? IA32_MISC_ENABLE : 0));
+    add_msr(
+        entry, "IA32_PERF_CAPABILITIES",
+        msr_at(pmu->claims.features.ecx & CPUID_1_ECX_PDCM && !amd ? IA32_PERF_CAPABILITIES : 0));
     add_msr(entry, amd ? "PERF_CNTR_GLOBAL_CTL" : "IA32_PERF_GLOBAL_CTRL", msr->global_ctrl);
     add_msr(entry, amd ? "PERF_CNTR_GLOBAL_STATUS" : "IA32_PERF_GLOBAL_STATUS", msr->global_status);
     add_msr(entry, "IA32_FIXED_CTR_CTRL", msr->fixed_ctrl);

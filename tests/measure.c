@@ -22,7 +22,7 @@ struct gate bank_start(const struct pmu *pmu, const struct bank *bank, struct re
         counts->of[counter] = (int64_t)counter_read(pmu, counter);
     }
     if (bank->metrics)
-        msr_write(pmu->msr.metrics, 0);
+        msr_write(msr_address(pmu->msr.metrics), 0);
     FOR_EACH_BIT (counter, bank->counters & ~bank->locally_off)
         counter_program(pmu, counter, bank->selectors[counter], bank->start);
     /* A fixed counter's only enables are its ring bits. */
@@ -46,7 +46,7 @@ void bank_stop(const struct pmu *pmu, const struct bank *bank, struct readings *
         counts->of[counter] = (int64_t)(moved & counter_value_mask(pmu, counter));
     }
     if (bank->metrics)
-        counts->metrics = msr_read(pmu->msr.metrics);
+        counts->metrics = msr_read(msr_address(pmu->msr.metrics));
 }
 
 /* Never inlined: without a global control, the code around the workload is counted too, and has to
@@ -77,7 +77,7 @@ static int64_t total(const struct bank *bank, const struct readings *counts)
 
 struct readings measure_bank(struct trial *t, const struct bank *bank, struct call call)
 {
-    unsigned samples = t->pmu->msr.smi_count ? 1 : SAMPLES_WITHOUT_SMI_COUNT;
+    unsigned samples = msr_exists(t->pmu->msr.smi_count) ? 1 : SAMPLES_WITHOUT_SMI_COUNT;
     struct readings lowest = take_sample(t, bank, call);
 
     while (--samples) {

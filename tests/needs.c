@@ -21,7 +21,7 @@ const char *needs_unmet(unsigned needs, const struct pmu *pmu, const struct apic
         {NEEDS_FIXED_COUNTERS, (pmu->counters & THREE_FIXED_COUNTERS) == THREE_FIXED_COUNTERS,
          "CPUID lists fewer than three fixed counters"},
         {NEEDS_KNOWN_CORE, pmu->design != CORE_UNKNOWN, "no tables for this core's design"},
-        {NEEDS_GLOBAL_CONTROL, pmu->msr.global_ctrl, "the PMU has no global control"},
+        {NEEDS_GLOBAL_CONTROL, msr_exists(pmu->msr.global_ctrl), "the PMU has no global control"},
         {NEEDS_ANY_THREAD, pmu->selector_mask & EVTSEL_ANY, "CPUID does not offer AnyThread"},
         {NEEDS_METRICS, pmu->metrics, "the CPU offers no topdown metrics"},
         {NEEDS_CORE_EVENTS, core_events_of(pmu->design), "no event table for this core's design"},

@@ -199,6 +199,13 @@ void retry(struct trial *t, const char *format, ...)
     window_abandon();
 }
 
+uint32_t need_msr(struct trial *t, struct optional_msr msr, const char *reason)
+{
+    if (!msr_exists(msr))
+        skip(t, "%s", reason);
+    return msr_address(msr);
+}
+
 void sample_begin(struct trial *t)
 {
     t->smis_at_sample = pmu_smi_count(t->pmu);

@@ -93,6 +93,9 @@ void note(struct trial *t, const char *format, ...) PRINTF_LIKE(2, 3);
 _Noreturn void skip(struct trial *t, const char *format, ...) PRINTF_LIKE(2, 3);
 _Noreturn void retry(struct trial *t, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* The address of a register that the case needs. A CPU that lacks it skips, for that reason. */
+uint32_t need_msr(struct trial *t, struct optional_msr msr, const char *reason);
+
 /* An SMI discards the whole attempt. A long case can take just one sample again instead:
  *
  *     do {

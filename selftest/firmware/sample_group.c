@@ -36,7 +36,7 @@ struct pmu sample_pmu(enum core_design design)
     pmu.counters = low_bits(intel[design].general) | low_bits(intel[design].fixed) << 32;
     pmu.metrics = intel[design].metrics;
     pmu.pebs_format = intel[design].pebs_format;
-    pmu.msr.pebs_data_cfg = pmu.pebs_format >= 4 ? MSR_PEBS_DATA_CFG : 0;
+    pmu.msr.pebs_data_cfg = msr_at(pmu.pebs_format >= 4 ? MSR_PEBS_DATA_CFG : 0);
     pmu.selector_mask = EVTSEL_BASIC_BITS | intel[design].optional_bits;
     pmu.events[EVENT_CORE_CYCLES] = 0x003c;
     pmu.events[EVENT_INSTRUCTIONS] = 0x00c0;

@@ -82,7 +82,8 @@ static void version_1_has_no_global_or_fixed_registers(void **state)
     (void)state;
     assert_int_equal(pmu.counters, 0x3);
     assert_int_equal(counter_msr(&pmu, 1), 0xc2);
-    assert_int_equal(pmu.msr.global_ctrl | pmu.msr.fixed_ctrl | pmu.msr.pebs_enable, 0);
+    assert_false(msr_exists(pmu.msr.global_ctrl) || msr_exists(pmu.msr.fixed_ctrl) ||
+                 msr_exists(pmu.msr.pebs_enable));
     assert_non_null(needs_unmet(NEEDS_GLOBAL_CONTROL, &pmu, &xapic));
     assert_null(needs_unmet(NEEDS_PMI, &pmu, &xapic));
 }
@@ -94,7 +95,7 @@ static void misc_enable_can_withdraw_pebs(void **state)
     (void)state;
     claims.misc_enable = MISC_ENABLE_PEBS_UNAVAILABLE;
     assert_int_equal(described(claims).pebs_format, -1);
-    assert_int_equal(described(claims).msr.pebs_enable, 0);
+    assert_false(msr_exists(described(claims).msr.pebs_enable));
 }
 
 static void a_known_model_without_leaf_0xa_has_no_pmu(void **state)
@@ -106,7 +107,7 @@ static void a_known_model_without_leaf_0xa_has_no_pmu(void **state)
 
     struct pmu pmu = described(claims);
 
-    assert_int_equal(pmu.counters | pmu.msr.debugctl, 0);
+    assert_false(pmu.counters || msr_exists(pmu.msr.debugctl));
     assert_string_equal(needs_unmet(NEEDS_KNOWN_CORE, &pmu, &xapic), pmu.absence);
     assert_null(needs_unmet(NEEDS_APIC, &pmu, &xapic));
     assert_non_null(needs_unmet(NEEDS_APIC, &pmu, &(struct apic){.mode = APIC_ABSENT}));
@@ -129,7 +130,7 @@ static void core_2_has_fixed_counters_unless_a_hypervisor_took_them(void **state
     assert_int_equal(described(claims).fixed_width, 40);
     claims.fixed_counters_withheld = true;
     assert_int_equal(described(claims).counters, 0x3);
-    assert_int_equal(described(claims).msr.fixed_ctrl, 0);
+    assert_false(msr_exists(described(claims).msr.fixed_ctrl));
 }
 
 static void alder_lake_is_corrected_only_with_its_e_cores_on(void **state)
@@ -191,12 +192,12 @@ static void an_unknown_amd_part_gets_its_legacy_or_extended_counters(void **stat
     pmu = described(claims);
     assert_int_equal(pmu.counters, 0x3f);
     assert_int_equal(counter_msr(&pmu, 5), 0xc001020b);
-    assert_int_equal(pmu.msr.global_ctrl, 0);
+    assert_false(msr_exists(pmu.msr.global_ctrl));
 
     claims.amd_perfmon = (struct cpuid){.eax = 0x3, .ebx = 0x104};
     pmu = described(claims);
     assert_int_equal(pmu.counters, 0xf);
-    assert_int_equal(pmu.msr.global_ctrl, 0xc0000301);
+    assert_int_equal(msr_address(pmu.msr.global_ctrl), 0xc0000301);
     assert_int_equal(pmu.freeze_bits, 0);
 
     assert_non_null(

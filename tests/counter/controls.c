@@ -42,19 +42,23 @@ uint64_t counters_that_read_back(struct trial *t, uint64_t wanted)
 
 static bool accepts(uint32_t msr, uint64_t value)
 {
-    return !msr || (!msr_try_write(msr, value) && !msr_try_write(msr, 0));
+    return !msr_try_write(msr, value) && !msr_try_write(msr, 0);
 }
 
 static bool can_be_started(const struct pmu *pmu, unsigned counter)
 {
     uint64_t selector = in_all_rings(pmu, EVENT_INSTRUCTIONS) | EVTSEL_EN;
 
-    if (!accepts(counter_msr(pmu, counter), 0) || !accepts(pmu->msr.global_ctrl, BIT(counter)))
+    if (!accepts(counter_msr(pmu, counter), 0))
+        return false;
+    if (msr_exists(pmu->msr.global_ctrl) &&
+        !accepts(msr_address(pmu->msr.global_ctrl), BIT(counter)))
         return false;
     if (!counter_is_fixed(counter))
         return accepts(counter_selector_msr(pmu, counter), selector);
-    return accepts(pmu->msr.fixed_ctrl, counter_fixed_control(selector)
-                                            << (counter - FIRST_FIXED_COUNTER) * FIXED_CTRL_WIDTH);
+    return accepts(msr_address(pmu->msr.fixed_ctrl),
+                   counter_fixed_control(selector)
+                       << (counter - FIRST_FIXED_COUNTER) * FIXED_CTRL_WIDTH);
 }
 
 static uint64_t miscounting(struct trial *t, uint64_t counters)
@@ -133,7 +137,7 @@ int64_t expect_alike(struct trial *t, uint64_t counters, const struct readings *
     int64_t median = median_count(counters, counts);
 
     /* Without a global control they start and stop one by one, and WRMSR's latency varies. */
-    if (!t->pmu->msr.global_ctrl)
+    if (!msr_exists(t->pmu->msr.global_ctrl))
         slack += median / 32;
     if (bit_count(counters) < 2)
         return median;

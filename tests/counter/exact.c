@@ -150,7 +150,7 @@ static void expect_to_follow(struct trial *t, unsigned counter)
         int64_t count = count_plainly(t, counter, EVENT_BRANCHES);
 
         /* An SMI that the CPU does not report would not come twice. */
-        if (!t->pmu->msr.smi_count && !is_near(count, right))
+        if (!msr_exists(t->pmu->msr.smi_count) && !is_near(count, right))
             count = count_plainly(t, counter, EVENT_BRANCHES);
         changes++;
         wrong += !is_near(count, right);

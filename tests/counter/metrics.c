@@ -28,11 +28,11 @@ static uint64_t go_on_from(struct trial *t, int64_t slots, uint64_t metrics, str
     do {
         sample_begin(t);
         counter_program(t->pmu, FIXED_TOPDOWN_SLOTS, EVTSEL_ALL_RINGS, slots);
-        msr_write(t->pmu->msr.metrics, metrics);
+        msr_write(msr_address(t->pmu->msr.metrics), metrics);
         require_fault(t, NO_FAULT, call_workload(&call));
         counter_stop(t->pmu, FIXED_TOPDOWN_SLOTS);
     } while (sample_disturbed(t));
-    return msr_read(t->pmu->msr.metrics);
+    return msr_read(msr_address(t->pmu->msr.metrics));
 }
 
 static int64_t share(uint64_t metrics, unsigned field)
@@ -110,15 +110,17 @@ static bool is_near(uint64_t one, uint64_t other)
  * written. Over many values it still has to show as 0 and as 1, and to change with the workload. */
 static void metrics_can_be_restored(struct trial *t)
 {
-    uint32_t msr = t->pmu->msr.metrics;
+    uint32_t msr = msr_address(t->pmu->msr.metrics);
     uint64_t fields = low_bits(8 * t->pmu->metrics), ones = 0, zeros = 0, moved = 0;
+    /* Nothing enumerates the second level, so a core without tables may or may not fill it in. */
+    uint64_t judged = t->pmu->design == CORE_UNKNOWN ? fields : UINT64_MAX;
 
     working_counters(t, BIT(FIXED_TOPDOWN_SLOTS));
     /* A share may equal what was written in some bit by chance, so this goes on until none has. */
     for (unsigned run = 0; run < VALUES || (moved != fields && run < MOST_RESTORES); run++) {
         enum metric first = run % 2 ? FRONTEND_BOUND : RETIRING;
         uint64_t value = split(t->pmu, first, parts[run % VALUES / 2]);
-        uint64_t kept = go_on_from(t, MANY_SLOTS, value, rounds_of(workload_loop, 1));
+        uint64_t kept = go_on_from(t, MANY_SLOTS, value, rounds_of(workload_loop, 1)) & judged;
 
         if (!is_near(value, kept)) {
             single_out(t, msr, value);
@@ -126,8 +128,8 @@ static void metrics_can_be_restored(struct trial *t)
         }
         ones |= kept;
         zeros |= ~kept;
-        moved |= value ^ go_on_from(t, FEW_SLOTS, value,
-                                    rounds_of(workload_random_branches, RESTORE_ROUNDS));
+        moved |= judged & (value ^ go_on_from(t, FEW_SLOTS, value,
+                                              rounds_of(workload_random_branches, RESTORE_ROUNDS)));
     }
     expect_hex(t, fields, ones & zeros, "seen as 0 and as 1 in MSR %#x", msr);
     expect_hex(t, fields, moved, "changed by counting in MSR %#x", msr);

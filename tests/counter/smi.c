@@ -19,7 +19,7 @@ static struct leak watch(struct trial *t, unsigned counter, uint64_t debugctl)
     struct bank bank = bank_of(BIT(counter), t->pmu->events[EVENT_INSTRUCTIONS] | EVTSEL_USR);
     struct leak leak = {0};
 
-    msr_write(t->pmu->msr.debugctl, debugctl);
+    msr_write(msr_address(t->pmu->msr.debugctl), debugctl);
     for (unsigned run = 0; run < RUNS; run++) {
         struct call call = rounds_of(workload_timed_divides, ROUNDS);
         struct readings counts = {0};
@@ -52,7 +52,7 @@ static void smm_code_is_counted(struct trial *t)
 {
     const struct pmu *pmu = t->pmu;
 
-    if (!pmu->msr.smi_count || !pmu->msr.debugctl)
+    if (!msr_exists(pmu->msr.smi_count) || !msr_exists(pmu->msr.debugctl))
         skip(t, "the CPU does not count SMIs");
 
     unsigned counter = counter_blind_to_ring_0(t);

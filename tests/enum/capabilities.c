@@ -44,7 +44,7 @@ static void expect_lbr_format(struct trial *t)
 
     if (!format && claims_hypervisor(&t->pmu->claims))
         return;
-    if (t->pmu->msr.lbr_ctl)
+    if (msr_exists(t->pmu->msr.lbr_ctl))
         expect_equal(t, FORMAT_BESIDE_ARCH_LBR, format, "as the LBR format in MSR %#x",
                      IA32_PERF_CAPABILITIES);
     else if (t->pmu->version >= FIRST_STRICT_VERSION && holds(MSR_LBR_INFO_0, BITS(1, 0)))
@@ -58,7 +58,7 @@ static void expect_withheld_pebs_gone(struct trial *t)
 {
     const struct pmu *pmu = t->pmu;
 
-    if (pmu->version >= FIRST_STRICT_VERSION && pmu->msr.ds_area &&
+    if (pmu->version >= FIRST_STRICT_VERSION && msr_exists(pmu->msr.ds_area) &&
         PERF_CAP_PEBS_FORMAT(pmu->capabilities) && !(pmu->features & FEATURE_ARCH_PEBS) &&
         pmu->claims.misc_enable & MISC_ENABLE_PEBS_UNAVAILABLE)
         expect_that(t, !holds(IA32_PEBS_ENABLE, BITS(1, 0)), "no PEBS, by bit 12 of MSR 0x1a0",
@@ -91,7 +91,7 @@ static void capabilities_are_true(struct trial *t)
                  "FREEZE_WHILE_SMM");
     expect_lbr_format(t);
     expect_withheld_pebs_gone(t);
-    if (pmu->msr.pebs_enable)
+    if (msr_exists(pmu->msr.pebs_enable))
         expect_claim(t, PERF_CAP_PEBS_BASELINE, holds(MSR_PEBS_DATA_CFG, BITS(1, 0)),
                      "adaptive PEBS");
     expect_metrics(t);

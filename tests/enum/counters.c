@@ -32,8 +32,8 @@ static uint64_t busy_selector(struct trial *t)
 /* The first of the counter's registers that cannot be read, or 0. */
 static uint32_t missing_register(const struct pmu *pmu, unsigned counter)
 {
-    uint32_t control =
-        counter_is_fixed(counter) ? pmu->msr.fixed_ctrl : counter_selector_msr(pmu, counter);
+    uint32_t control = counter_is_fixed(counter) ? msr_address(pmu->msr.fixed_ctrl)
+                                                 : counter_selector_msr(pmu, counter);
     uint64_t value;
 
     if (msr_try_read(counter_msr(pmu, counter), &value))
@@ -117,8 +117,8 @@ static uint64_t widen(struct pmu *pmu)
     }
     pmu->counters = pmu_addressable_counters(pmu->version) &
                     (low_bits(SEARCHED_GENERAL_COUNTERS) | ~GENERAL_COUNTERS);
-    pmu->msr.fixed = pmu->version >= 6 ? IA32_PMC_FX0_CTR : IA32_FIXED_CTR0;
-    pmu->msr.fixed_ctrl = IA32_FIXED_CTR_CTRL;
+    pmu->msr.fixed = msr_at(pmu->version >= 6 ? IA32_PMC_FX0_CTR : IA32_FIXED_CTR0);
+    pmu->msr.fixed_ctrl = msr_at(IA32_FIXED_CTR_CTRL);
     return claimed_by_leaf_a(&pmu->claims) | claimed_by_leaf_23(&pmu->claims);
 }
 

@@ -119,7 +119,7 @@ CASE("enum.features.newer", newer_features, NEEDS_PMU,
 
 static void lbr_v2_freeze(struct trial *t)
 {
-    if (!t->pmu->msr.debug_extension)
+    if (!msr_exists(t->pmu->msr.debug_extension))
         skip(t, "the CPU does not offer AMD's LBR v2");
     observe_yes_no(t, t->pmu->freeze_bits & DEBUGCTL_FREEZE_LBRS_ON_PMI);
     note(t, "leaf 0x80000022 has %#x in EAX", t->pmu->claims.amd_perfmon.eax);

@@ -18,10 +18,10 @@ static uint64_t run_metrics(struct trial *t)
     counters_enable(pmu, enables);
     counters_enable(pmu, 0);
     counter_program(pmu, FIXED_TOPDOWN_SLOTS, EVTSEL_ALL_RINGS, 0);
-    msr_write(pmu->msr.metrics, 0);
+    msr_write(msr_address(pmu->msr.metrics), 0);
     call.gate = counters_gate(pmu, enables);
     require_fault(t, NO_FAULT, call_workload(&call));
-    return msr_read(pmu->msr.metrics);
+    return msr_read(msr_address(pmu->msr.metrics));
 }
 
 static void metrics_against_capability(struct trial *t)

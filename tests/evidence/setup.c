@@ -16,7 +16,8 @@ static const struct msr_log_entry *entry_at(const struct msr_log *log, uint64_t 
 
 static uint32_t control_of(const struct pmu *pmu, unsigned counter)
 {
-    return counter_is_fixed(counter) ? pmu->msr.fixed_ctrl : counter_selector_msr(pmu, counter);
+    return counter_is_fixed(counter) ? msr_address(pmu->msr.fixed_ctrl)
+                                     : counter_selector_msr(pmu, counter);
 }
 
 static bool programs(unsigned counter, uint64_t control)
@@ -46,7 +47,7 @@ static uint64_t end_of_measurement(const struct pmu *pmu, const struct msr_log *
         last_on = at + 1;
         if (entry->is_run)
             run = at + 1;
-        else if (control && entry->msr == pmu->msr.global_ctrl && entry->value)
+        else if (control && msr_is_at(pmu->msr.global_ctrl, entry->msr) && entry->value)
             opened = at + 1;
     }
     if (run || opened)
@@ -81,7 +82,8 @@ static bool is_lbr_entry(const struct lbr_design *lbr, uint32_t msr)
 {
     uint32_t span = lbr->depth * lbr->stride;
 
-    return msr - lbr->from < span || msr - lbr->to < span || (lbr->info && msr - lbr->info < span);
+    return msr - lbr->from < span || msr - lbr->to < span ||
+           (msr_exists(lbr->info) && msr - msr_address(lbr->info) < span);
 }
 
 static bool took_part(struct setup *setup, const struct pmu *pmu, const struct setup_register *each)
@@ -93,12 +95,14 @@ static bool took_part(struct setup *setup, const struct pmu *pmu, const struct s
 
         return control && programs(name.counter, control->value);
     }
-    if (each->msr == pmu->msr.ds_area || each->msr == pmu->msr.pebs_data_cfg) {
-        const struct setup_register *enable = setup_find(setup, pmu->msr.pebs_enable);
+    if (msr_is_at(pmu->msr.ds_area, each->msr) || msr_is_at(pmu->msr.pebs_data_cfg, each->msr)) {
+        const struct setup_register *enable =
+            setup_find(setup, pmu->msr.pebs_enable.address_or_zero);
 
         return enable && enable->value;
     }
-    return each->msr != pmu->msr.global_ack && (each->value || name.role != REGISTER_CONTROL);
+    return !msr_is_at(pmu->msr.global_ack, each->msr) &&
+           (each->value || name.role != REGISTER_CONTROL);
 }
 
 void setup_from_log(struct setup *setup, const struct pmu *pmu, const struct msr_log *log,

@@ -79,15 +79,15 @@ void suspects_add_named(struct suspects *suspects, const struct pmu *pmu, const 
         const char *phrase;
         uint32_t msr;
     } phrases[] = {
-        {"global status", pmu->msr.global_status},
-        {"the status", pmu->msr.global_status},
-        {"CTR_Frz", pmu->msr.global_status},
-        {"FREEZE_", pmu->msr.debugctl},
-        {"frozen", pmu->msr.debugctl},
-        {"PERF_METRICS", pmu->msr.metrics},
+        {"global status", pmu->msr.global_status.address_or_zero},
+        {"the status", pmu->msr.global_status.address_or_zero},
+        {"CTR_Frz", pmu->msr.global_status.address_or_zero},
+        {"FREEZE_", pmu->msr.debugctl.address_or_zero},
+        {"frozen", pmu->msr.debugctl.address_or_zero},
+        {"PERF_METRICS", pmu->msr.metrics.address_or_zero},
         {"IA32_PERF_CAPABILITIES", IA32_PERF_CAPABILITIES},
-        {"IA32_LBR_DEPTH", pmu->lbr.depth_msr},
-        {"TOS", pmu->lbr.tos},
+        {"IA32_LBR_DEPTH", pmu->lbr.depth_msr.address_or_zero},
+        {"TOS", pmu->lbr.tos.address_or_zero},
     };
     uint64_t number;
 
@@ -114,21 +114,22 @@ void suspects_add_named(struct suspects *suspects, const struct pmu *pmu, const 
 
 static bool lbr_was_prepared(const struct pmu *pmu, struct setup *setup)
 {
-    const struct setup_register *debugctl = setup_find(setup, pmu->msr.debugctl);
+    const struct setup_register *debugctl = setup_find(setup, pmu->msr.debugctl.address_or_zero);
 
-    return (debugctl && debugctl->value & DEBUGCTL_LBR) || setup_find(setup, pmu->msr.lbr_ctl) ||
-           setup_find(setup, pmu->msr.debug_extension);
+    return (debugctl && debugctl->value & DEBUGCTL_LBR) ||
+           setup_find(setup, pmu->msr.lbr_ctl.address_or_zero) ||
+           setup_find(setup, pmu->msr.debug_extension.address_or_zero);
 }
 
 void suspects_add_implied(struct suspects *suspects, const struct pmu *pmu, const char *words,
                           struct setup *setup)
 {
-    bool sampled = setup_find(setup, pmu->msr.pebs_enable);
+    bool sampled = setup_find(setup, pmu->msr.pebs_enable.address_or_zero);
 
     if (sampled && (mentions(words, "record") || mentions(words, "PEBS") || !suspects->count))
-        suspects_add_msr(suspects, pmu, pmu->msr.pebs_enable);
+        suspects_add_msr(suspects, pmu, pmu->msr.pebs_enable.address_or_zero);
     if (mentions(words, "LBR") || (!suspects->count && lbr_was_prepared(pmu, setup))) {
-        const struct setup_register *filter = setup_find(setup, pmu->lbr.select);
+        const struct setup_register *filter = setup_find(setup, pmu->lbr.select.address_or_zero);
 
         if (filter && filter->value)
             suspects_add_msr(suspects, pmu, filter->msr);

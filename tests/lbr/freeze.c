@@ -47,7 +47,7 @@ static void on_pmi(void *context, uint64_t status, const struct interrupt_frame 
     shot->in_ring_3 = (frame->cs & RING_3) == RING_3;
     shot->status = status;
     shot->enables = msr_read(shot->gate.msr);
-    shot->tos = pmu->lbr.tos ? msr_read(pmu->lbr.tos) : 0;
+    shot->tos = msr_exists(pmu->lbr.tos) ? msr_read(msr_address(pmu->lbr.tos)) : 0;
     if (shot->reads_stack)
         lbr_read(&pmu->lbr, &shot->stack);
     counter_stop(pmu, shot->counter);
@@ -69,16 +69,16 @@ static void run_shot(struct trial *t, struct shot *shot)
     shot->pmu = pmu;
     shot->plan.hook = on_pmi;
     shot->plan.context = shot;
-    shot->tos_before = pmu->lbr.tos ? msr_read(pmu->lbr.tos) : 0;
+    shot->tos_before = msr_exists(pmu->lbr.tos) ? msr_read(msr_address(pmu->lbr.tos)) : 0;
     *(uint64_t *)call_data() = UINT64_MAX;
     pmi_start_plan(t->pmi, shot->plan);
 
-    uint64_t debugctl =
-        msr_read(pmu->msr.debugctl) | (shot->freezes ? DEBUGCTL_FREEZE_LBRS_ON_PMI : 0);
+    uint64_t debugctl = msr_read(msr_address(pmu->msr.debugctl)) |
+                        (shot->freezes ? DEBUGCTL_FREEZE_LBRS_ON_PMI : 0);
 
-    msr_write(pmu->msr.debugctl, debugctl);
+    msr_write(msr_address(pmu->msr.debugctl), debugctl);
     shot->gate = lbr_gate(pmu, shot->filter);
-    if (shot->gate.msr == pmu->msr.debugctl)
+    if (msr_is_at(pmu->msr.debugctl, shot->gate.msr))
         shot->gate.open |= debugctl;
     call.gate = shot->gate;
     counters_enable(pmu, BIT(shot->counter));
@@ -88,7 +88,7 @@ static void run_shot(struct trial *t, struct shot *shot)
     counters_enable(pmu, 0);
     counter_stop(pmu, shot->counter);
     pmi_stop(t->pmi);
-    msr_write(pmu->msr.debugctl, pmu->idle_debugctl);
+    msr_write(msr_address(pmu->msr.debugctl), pmu->idle_debugctl);
 }
 
 static void fire(struct trial *t, struct shot *shot)
@@ -172,10 +172,10 @@ static void expect_status_bit_to_freeze(struct trial *t)
 {
     struct lbr_stack stack;
 
-    msr_write(t->pmu->msr.global_status_set, GLOBAL_STATUS_LBR_FRZ);
+    msr_write(msr_address(t->pmu->msr.global_status_set), GLOBAL_STATUS_LBR_FRZ);
     require_ending(t, FAULT_UD, lbr_capture(t, LBR_ALL_BRANCHES, chain_call(1, RING_3), &stack));
     expect_equal(t, 0, (int64_t)stack.count, "LBR records after setting bit 58 in MSR %#x",
-                 t->pmu->msr.global_status_set);
+                 msr_address(t->pmu->msr.global_status_set));
 }
 
 static void pmi_freezes_the_stack(struct trial *t)
@@ -183,7 +183,7 @@ static void pmi_freezes_the_stack(struct trial *t)
     need_freeze(t);
     expect_freeze(t, true);
     expect_freeze(t, false);
-    if (t->pmu->msr.global_status_set)
+    if (msr_exists(t->pmu->msr.global_status_set))
         expect_status_bit_to_freeze(t);
 }
 CASE("lbr.freeze.on-pmi", pmi_freezes_the_stack, NEEDS_FREEZE,
@@ -242,7 +242,7 @@ static int64_t impossible_depths(struct trial *t, bool freezes, int64_t shots)
 
 static void frozen_call_stack_keeps_its_depth(struct trial *t)
 {
-    if (!t->pmu->lbr.tos || !(t->pmu->lbr.controls & LBR_CALL_STACK))
+    if (!msr_exists(t->pmu->lbr.tos) || !(t->pmu->lbr.controls & LBR_CALL_STACK))
         skip(t, "this LBR has no call-stack mode with a TOS");
     need_freeze(t);
     if (impossible_depths(t, false, DRIFT_SHOTS / 4))

@@ -17,7 +17,7 @@ static const struct {
 
 static const char *filter_register(const struct trial *t)
 {
-    return t->pmu->lbr.select ? "LBR_SELECT" : "IA32_LBR_CTL";
+    return msr_exists(t->pmu->lbr.select) ? "LBR_SELECT" : "IA32_LBR_CTL";
 }
 
 static void need_controls(struct trial *t, unsigned controls, const char *what)

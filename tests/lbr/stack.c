@@ -93,17 +93,19 @@ static void expect_tos_advances(struct trial *t, uint64_t wanted)
 
     lbr_prepare(lbr, LBR_ALL_BRANCHES);
     if (lbr->controls & LBR_CALL_STACK) {
-        msr_write(lbr->tos, wanted);
-        require(t, expect_hex(t, wanted, msr_read(lbr->tos), "read back from the TOS"));
+        msr_write(msr_address(lbr->tos), wanted);
+        require(t,
+                expect_hex(t, wanted, msr_read(msr_address(lbr->tos)), "read back from the TOS"));
     } else {
-        msr_try_write(lbr->tos, wanted);
+        msr_try_write(msr_address(lbr->tos), wanted);
     }
 
-    uint64_t before = msr_read(lbr->tos) % lbr->depth;
+    uint64_t before = msr_read(msr_address(lbr->tos)) % lbr->depth;
 
     require_ending(t, FAULT_UD, lbr_record(t, LBR_ALL_BRANCHES, chain_call(1, RING_0)));
     lbr_read(lbr, &stack);
-    require(t, expect_hex(t, (before + stack.count) % lbr->depth, msr_read(lbr->tos) % lbr->depth,
+    require(t, expect_hex(t, (before + stack.count) % lbr->depth,
+                          msr_read(msr_address(lbr->tos)) % lbr->depth,
                           "in the TOS, %zu records after %#lx", stack.count, before));
 
     struct lbr_entry first = lbr_read_entry(lbr, (unsigned)(before + 1) % lbr->depth);
@@ -114,7 +116,7 @@ static void expect_tos_advances(struct trial *t, uint64_t wanted)
 
 static void tos_points_at_the_newest(struct trial *t)
 {
-    if (!t->pmu->lbr.tos)
+    if (!msr_exists(t->pmu->lbr.tos))
         skip(t, "this LBR has no TOS register");
     need_working_lbr(t);
     expect_tos_advances(t, 0);
@@ -131,15 +133,16 @@ static void every_depth_works(struct trial *t)
     struct trace trace = chain_trace(CHAIN_JUMPS, RING_3);
     struct lbr_stack stack;
 
-    if (!lbr.depth_msr)
+    if (!msr_exists(lbr.depth_msr))
         skip(t, "only the architectural LBR has a choice of depths");
     need_working_lbr(t);
     FOR_EACH_BIT (depth, lbr_depths(t->pmu)) {
         lbr.depth = depth;
         record_chain(t, &lbr, CHAIN_JUMPS, RING_3);
-        require(t, expect_equal(t, depth, (int64_t)msr_read(lbr.depth_msr), "in IA32_LBR_DEPTH"));
+        require(t, expect_equal(t, depth, (int64_t)msr_read(msr_address(lbr.depth_msr)),
+                                "in IA32_LBR_DEPTH"));
         require_trace(t, &lbr, &trace, "with IA32_LBR_DEPTH at %u", depth);
-        msr_write(lbr.depth_msr, depth);
+        msr_write(msr_address(lbr.depth_msr), depth);
         lbr_read_all(&lbr, &stack);
         expect_equal(t, 0, (int64_t)stack.count, "records after a write to IA32_LBR_DEPTH");
     }

@@ -23,7 +23,8 @@
  * more than that it can be read. AMD's can be written (APM 2 13.1.1.9). */
 static bool is_restorable(const struct lbr_design *lbr)
 {
-    return lbr->controls & LBR_CALL_STACK || lbr->depth_msr || lbr->format == LBR_FORMAT_AMD_V2;
+    return lbr->controls & LBR_CALL_STACK || msr_exists(lbr->depth_msr) ||
+           lbr->format == LBR_FORMAT_AMD_V2;
 }
 
 static void need_writable_entries(struct trial *t)

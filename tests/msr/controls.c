@@ -19,9 +19,7 @@
 
 static uint32_t fixed_ctrl(struct trial *t)
 {
-    if (!t->pmu->msr.fixed_ctrl)
-        skip(t, "the PMU has no fixed counters");
-    return t->pmu->msr.fixed_ctrl;
+    return need_msr(t, t->pmu->msr.fixed_ctrl, "the PMU has no fixed counters");
 }
 
 static void expect_refused(struct trial *t, const char *name, uint32_t msr, uint64_t bits)
@@ -60,7 +58,7 @@ static void expect_control(struct trial *t, const char *name, uint32_t msr, uint
 static uint64_t bits_of_peer_fields(const struct pmu *pmu)
 {
     uint64_t fields = pmu->counters >> FIRST_FIXED_COUNTER;
-    uint64_t held = probe_bits(pmu->msr.fixed_ctrl, UINT64_MAX).held, bits = 0;
+    uint64_t held = probe_bits(msr_address(pmu->msr.fixed_ctrl), UINT64_MAX).held, bits = 0;
     uint64_t of_field[FIRST_FIXED_COUNTER] = {0};
     unsigned slots = FIXED_TOPDOWN_SLOTS - FIRST_FIXED_COUNTER;
 
@@ -99,11 +97,11 @@ static void global_ctrl_bits_hold(struct trial *t)
     const struct pmu *pmu = t->pmu;
     uint64_t missing = COALESCED_COUNTERS & ~pmu->counters;
 
-    expect_bits_hold(t, "the global control", pmu->msr.global_ctrl,
+    expect_bits_hold(t, "the global control", msr_address(pmu->msr.global_ctrl),
                      documented_global_ctrl_bits(pmu));
     if (pmu->design == CORE_SANDY_BRIDGE || pmu->design == CORE_IVY_BRIDGE) {
-        expect_refused(t, "the global control", pmu->msr.global_ctrl, missing);
-        expect_refused(t, "the overflow control", pmu->msr.global_ack, missing);
+        expect_refused(t, "the global control", msr_address(pmu->msr.global_ctrl), missing);
+        expect_refused(t, "the overflow control", msr_address(pmu->msr.global_ack), missing);
     }
 }
 CASE("msr.global-ctrl.bits", global_ctrl_bits_hold, NEEDS_GLOBAL_CONTROL,
@@ -111,7 +109,7 @@ CASE("msr.global-ctrl.bits", global_ctrl_bits_hold, NEEDS_GLOBAL_CONTROL,
 
 static void global_ctrl_mask(struct trial *t)
 {
-    observe_mask(t, "the global control", t->pmu->msr.global_ctrl, UINT64_MAX,
+    observe_mask(t, "the global control", msr_address(t->pmu->msr.global_ctrl), UINT64_MAX,
                  documented_global_ctrl_bits(t->pmu));
 }
 CASE("msr.global-ctrl.mask", global_ctrl_mask, NEEDS_GLOBAL_CONTROL,
@@ -119,7 +117,7 @@ CASE("msr.global-ctrl.mask", global_ctrl_mask, NEEDS_GLOBAL_CONTROL,
 
 static void debugctl_bits_hold(struct trial *t)
 {
-    uint32_t msr = t->pmu->msr.debugctl;
+    uint32_t msr = msr_address(t->pmu->msr.debugctl);
     uint64_t store = trace_store_bits(t->pmu);
 
     /* Where the trace store is unavailable its bits may be gone, but not just some of them. */
@@ -133,7 +131,8 @@ static void debugctl_mask(struct trial *t)
 {
     uint64_t safe = t->pmu->kind == PMU_ARCHITECTURAL ? UINT64_MAX : ~AMD_DEBUGCTL_PINS;
 
-    observe_mask(t, "IA32_DEBUGCTL", t->pmu->msr.debugctl, safe, documented_debugctl_bits(t->pmu));
+    observe_mask(t, "IA32_DEBUGCTL", msr_address(t->pmu->msr.debugctl), safe,
+                 documented_debugctl_bits(t->pmu));
 }
 CASE("msr.debugctl.mask", debugctl_mask, NEEDS_PMU, "Which bits does IA32_DEBUGCTL accept?",
      "Intel SDM 3B 17.4.1");
@@ -141,10 +140,8 @@ CASE("msr.debugctl.mask", debugctl_mask, NEEDS_PMU, "Which bits does IA32_DEBUGC
 /* PEBS and the trace store are off, so nothing follows the pointer. */
 static void ds_area_holds_addresses(struct trial *t)
 {
-    uint32_t msr = t->pmu->msr.ds_area;
+    uint32_t msr = need_msr(t, t->pmu->msr.ds_area, "CPUID offers no debug store");
 
-    if (!msr)
-        skip(t, "CPUID offers no debug store");
     if (!expect_bits_hold(t, "IA32_DS_AREA", msr, LOWER_HALF_BITS))
         return;
     expect_value_holds(t, "IA32_DS_AREA", msr, UPPER_HALF);

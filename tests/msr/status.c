@@ -11,18 +11,20 @@ static void status_bits_clear(struct trial *t)
     uint64_t bits = documented_status_bits(t->pmu), accepted = 0;
 
     FOR_EACH_BIT (bit, bits)
-        accepted |= msr_try_write(msr->global_ack, BIT(bit)) ? 0 : BIT(bit);
+        accepted |= msr_try_write(msr_address(msr->global_ack), BIT(bit)) ? 0 : BIT(bit);
 
-    uint64_t left = msr_read(msr->global_status) & accepted, refused = bits & ~accepted;
+    uint64_t left = msr_read(msr_address(msr->global_status)) & accepted,
+             refused = bits & ~accepted;
 
     if (refused) {
-        single_out(t, msr->global_ack, BIT(lowest_bit(refused)));
-        draw_bits(t, msr->global_ack, bits, bits, accepted);
+        single_out(t, msr_address(msr->global_ack), BIT(lowest_bit(refused)));
+        draw_bits(t, msr_address(msr->global_ack), bits, bits, accepted);
     }
     if (left)
-        draw_bits(t, msr->global_status, accepted, bits, accepted & ~left);
-    expect_hex(t, bits, accepted, "accepted by the overflow control (MSR %#x)", msr->global_ack);
-    expect_hex(t, 0, left, "left in the global status (MSR %#x)", msr->global_status);
+        draw_bits(t, msr_address(msr->global_status), accepted, bits, accepted & ~left);
+    expect_hex(t, bits, accepted, "accepted by the overflow control (MSR %#x)",
+               msr_address(msr->global_ack));
+    expect_hex(t, 0, left, "left in the global status (MSR %#x)", msr_address(msr->global_status));
 }
 CASE("msr.global-status.bits", status_bits_clear, NEEDS_GLOBAL_CONTROL,
      "Each documented status bit can be acknowledged, and then reads as 0",

@@ -12,7 +12,7 @@
 /* A general and a fixed one, because they have the adaptive bit in different registers. */
 static uint64_t adaptive_counters(struct trial *t)
 {
-    if (!t->pmu->msr.pebs_data_cfg)
+    if (!msr_exists(t->pmu->msr.pebs_data_cfg))
         skip(t, "the CPU has no adaptive PEBS");
     return BIT(sled_counter(t)) | (pebs_fixed_counters(t->pmu) & BIT(FIXED_INSTRUCTIONS));
 }

@@ -16,14 +16,16 @@ static void controls_hold_their_bits(struct trial *t)
     const struct pmu *pmu = t->pmu;
     uint64_t adaptive = 0;
 
-    expect_bits_hold(t, "IA32_PEBS_ENABLE", pmu->msr.pebs_enable, pebs_enable_bits(pmu));
-    if (!pmu->msr.pebs_data_cfg)
+    expect_bits_hold(t, "IA32_PEBS_ENABLE", msr_address(pmu->msr.pebs_enable),
+                     pebs_enable_bits(pmu));
+    if (!msr_exists(pmu->msr.pebs_data_cfg))
         return;
-    expect_bits_hold(t, "MSR_PEBS_DATA_CFG", pmu->msr.pebs_data_cfg, PEBS_DATA_CFG_BITS);
+    expect_bits_hold(t, "MSR_PEBS_DATA_CFG", msr_address(pmu->msr.pebs_data_cfg),
+                     PEBS_DATA_CFG_BITS);
     FOR_EACH_BIT (counter, pebs_fixed_counters(pmu))
         adaptive |= FIXED_CTRL_ADAPTIVE << (counter - FIRST_FIXED_COUNTER) * FIXED_CTRL_WIDTH;
     if (adaptive)
-        expect_bits_hold(t, "IA32_FIXED_CTR_CTRL", pmu->msr.fixed_ctrl, adaptive);
+        expect_bits_hold(t, "IA32_FIXED_CTR_CTRL", msr_address(pmu->msr.fixed_ctrl), adaptive);
 }
 CASE("pebs.registers.bits", controls_hold_their_bits, NEEDS_PEBS,
      "The PEBS enables, the choice of groups and the fixed counters' adaptive bits hold",
@@ -77,7 +79,8 @@ static int64_t sample_through(struct trial *t, const struct pebs_sampler *sample
     pebs_start(t->pmu, &mapping->area, sampler);
     memset(mapping->page, 0, sizeof(mapping->page));
     memcpy(mapping->page + offset, management, sizeof(*management));
-    require(t, expect_value_holds(t, "IA32_DS_AREA", t->pmu->msr.ds_area, LAST_PAGE + offset));
+    require(t, expect_value_holds(t, "IA32_DS_AREA", msr_address(t->pmu->msr.ds_area),
+                                  LAST_PAGE + offset));
     write_cr3(map_last_page(mapping));
     require_fault(t, NO_FAULT, call_workload(&call));
     memcpy(management, mapping->page + offset, sizeof(*management));
@@ -102,7 +105,8 @@ static void ds_area_may_be_anywhere(struct trial *t)
              counter_name(sampler.counter).text);
     for (size_t i = 0; i < COUNT_OF(offsets); i++)
         expect_between(t, 1, INT64_MAX, sample_through(t, &sampler, call, offsets[i]),
-                       "records with MSR %#x at %#lx", t->pmu->msr.ds_area, LAST_PAGE + offsets[i]);
+                       "records with MSR %#x at %#lx", msr_address(t->pmu->msr.ds_area),
+                       LAST_PAGE + offsets[i]);
 }
 CASE("pebs.registers.ds-area", ds_area_may_be_anywhere, NEEDS_PEBS,
      "PEBS finds a DS area at the top of the address space", "Intel SDM 3B 17.4.9, 17.4.9.2");

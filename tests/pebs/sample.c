@@ -36,7 +36,7 @@ uint64_t pebs_call_counters(struct trial *t)
     uint64_t counters = pebs_event_of(t->pmu, PEBS_CALLS).counters;
 
     /* Precise distribution wants a period of 128 or more there (Linux, glc_limit_period). */
-    if (t->pmu->msr.pebs_data_cfg)
+    if (msr_exists(t->pmu->msr.pebs_data_cfg))
         counters &= ~pebs_design_of(t->pmu)->no_skid;
     if (!counters)
         skip(t, "this core cannot sample calls");

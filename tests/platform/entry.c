@@ -93,7 +93,7 @@ static void global_control_at_entry(struct trial *t)
         observe(t, "general-counters");
     else
         observe(t, "%s", control ? "other" : "zero");
-    note(t, "MSR %#x was %#lx", t->pmu->msr.global_ctrl, control);
+    note(t, "MSR %#x was %#lx", msr_address(t->pmu->msr.global_ctrl), control);
 }
 CASE("platform.entry.global-control", global_control_at_entry, NEEDS_GLOBAL_CONTROL,
      "Which counters did the global control enable at entry?", "Linux commit de120e1d692d");
@@ -109,7 +109,8 @@ static void status_at_entry(struct trial *t)
         return;
     counters_acknowledge(pmu, GLOBAL_STATUS_COND_CHGD);
     expect_hex(t, 0, counters_status(pmu) & GLOBAL_STATUS_COND_CHGD,
-               "in CondChgd of MSR %#x once it is acknowledged", pmu->msr.global_status);
+               "in CondChgd of MSR %#x once it is acknowledged",
+               msr_address(pmu->msr.global_status));
 }
 CASE("platform.entry.status", status_at_entry, NEEDS_GLOBAL_CONTROL,
      "Which bits of the global status were set at entry?",

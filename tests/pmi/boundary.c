@@ -60,7 +60,7 @@ static void no_overflow_before_the_wrap(struct trial *t)
         still |= run_far_from_overflow(t, counter) ? 0 : BIT(counter);
         pmi_stop(t->pmi);
 
-        uint64_t status = t->pmu->msr.global_status ? counters_status(t->pmu) & BIT(counter) : 0;
+        uint64_t status = counters_status_if_any(t->pmu) & BIT(counter);
 
         FORMAT(expected, "%s: 0 NMIs, status 0x0", counter_name(counter).text);
         expect_that(t, !t->pmi->count && !status, expected, "%u NMIs, status %#lx", t->pmi->count,

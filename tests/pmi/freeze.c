@@ -58,7 +58,7 @@ static void inspect(void *context, uint64_t status, const struct interrupt_frame
     if (frost->t->pmi->count == 1) {
         frost->in_workload = (frame->cs & RING_3) == RING_3;
         frost->status = status;
-        frost->enables = msr_read(pmu->msr.global_ctrl);
+        frost->enables = msr_read(msr_address(pmu->msr.global_ctrl));
         find_running(frost);
     }
     park_wrapped_counters(pmu, BIT(frost->trigger));
@@ -111,8 +111,8 @@ static void check_frost(struct trial *t, const struct frost *frost)
     require(t, expect_hex(t, 0, frost->running, "running in %s's NMI with FREEZE_PERFMON_ON_PMI",
                           name.text));
     if (frost->enables != enables)
-        expect_hex(t, enables, frost->enables, "in MSR %#x in %s's NMI", pmu->msr.global_ctrl,
-                   name.text);
+        expect_hex(t, enables, frost->enables, "in MSR %#x in %s's NMI",
+                   msr_address(pmu->msr.global_ctrl), name.text);
     if ((frost->status & GLOBAL_STATUS_CTR_FRZ) != flag)
         expect_hex(t, flag, frost->status & GLOBAL_STATUS_CTR_FRZ, "as CTR_Frz in %s's NMI",
                    name.text);
@@ -150,7 +150,7 @@ static void expect_no_freeze(struct trial *t, uint64_t debugctl, uint64_t flags,
     const struct pmu *pmu = t->pmu;
     uint64_t frozen = 0;
 
-    msr_write(pmu->msr.debugctl, pmu->idle_debugctl | debugctl);
+    msr_write(msr_address(pmu->msr.debugctl), pmu->idle_debugctl | debugctl);
     FOR_EACH_BIT (trigger, instruction_counters(pmu)) {
         run_with_trigger(t, trigger, flags, divides);
         if (counter_read(pmu, trigger) < ROUNDS * DIVIDE_ROUND_INSTRUCTIONS / 2)
@@ -166,7 +166,7 @@ static void expect_status_bit_to_freeze(struct trial *t)
     uint64_t selector = pmu->events[EVENT_INSTRUCTIONS] | EVTSEL_USR;
     uint64_t running = 0;
 
-    msr_write(pmu->msr.global_status_set, GLOBAL_STATUS_CTR_FRZ);
+    msr_write(msr_address(pmu->msr.global_status_set), GLOBAL_STATUS_CTR_FRZ);
     FOR_EACH_BIT (counter, steady_counters(pmu))
         running |= measure_count(t, counter, selector, divides) ? BIT(counter) : 0;
     expect_hex(t, 0, running, "running after software set CTR_Frz");
@@ -177,7 +177,7 @@ static void freeze_needs_its_conditions(struct trial *t)
     need_freeze(t);
     expect_no_freeze(t, 0, SAMPLE_USER, "FREEZE_PERFMON_ON_PMI");
     expect_no_freeze(t, DEBUGCTL_FREEZE_PERFMON_ON_PMI, EVTSEL_USR, "INT");
-    if (t->pmu->msr.global_status_set)
+    if (msr_exists(t->pmu->msr.global_status_set))
         expect_status_bit_to_freeze(t);
 }
 CASE("pmi.freeze.conditions", freeze_needs_its_conditions, NEEDS_PMI | NEEDS_INSTRUCTIONS,

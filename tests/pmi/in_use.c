@@ -11,7 +11,7 @@
 
 static uint64_t read_in_use(const struct pmu *pmu)
 {
-    return msr_read(pmu->msr.global_inuse) &
+    return msr_read(msr_address(pmu->msr.global_inuse)) &
            ((overflow_counters(pmu) & DOCUMENTED_COUNTERS) | GLOBAL_INUSE_PMI);
 }
 
@@ -25,7 +25,7 @@ static void require_in_use(struct trial *t, uint32_t msr, uint64_t value, uint64
     msr_write(msr, 0);
     if (in_use != expected)
         require(t, expect_hex(t, expected, in_use, "in MSR %#x with %#lx in MSR %#x",
-                              t->pmu->msr.global_inuse, value, msr));
+                              msr_address(t->pmu->msr.global_inuse), value, msr));
 }
 
 static void check_general(struct trial *t, unsigned counter)
@@ -40,7 +40,7 @@ static void check_general(struct trial *t, unsigned counter)
 
 static void check_fixed(struct trial *t, unsigned counter)
 {
-    uint32_t msr = t->pmu->msr.fixed_ctrl;
+    uint32_t msr = msr_address(t->pmu->msr.fixed_ctrl);
     unsigned shift = (counter - FIRST_FIXED_COUNTER) * FIXED_CTRL_WIDTH;
 
     require_in_use(t, msr, FIXED_CTRL_OS << shift, BIT(counter));
@@ -55,14 +55,14 @@ static void check_later_fixed(struct trial *t)
     uint64_t later = overflow_counters(pmu) & ~DOCUMENTED_COUNTERS, shown = 0;
 
     FOR_EACH_BIT (counter, later) {
-        msr_write(pmu->msr.fixed_ctrl,
+        msr_write(msr_address(pmu->msr.fixed_ctrl),
                   FIXED_CTRL_USR << (counter - FIRST_FIXED_COUNTER) * FIXED_CTRL_WIDTH);
-        shown |= msr_read(pmu->msr.global_inuse) & BIT(counter);
-        msr_write(pmu->msr.fixed_ctrl, 0);
+        shown |= msr_read(msr_address(pmu->msr.global_inuse)) & BIT(counter);
+        msr_write(msr_address(pmu->msr.fixed_ctrl), 0);
     }
     if (shown)
         expect_hex(t, later, shown, "in MSR %#x as each later fixed counter is used",
-                   pmu->msr.global_inuse);
+                   msr_address(pmu->msr.global_inuse));
 }
 
 static void in_use_follows_the_selectors(struct trial *t)
@@ -70,12 +70,10 @@ static void in_use_follows_the_selectors(struct trial *t)
     const struct pmu *pmu = t->pmu;
     uint64_t counters = overflow_counters(pmu) & DOCUMENTED_COUNTERS;
     uint64_t idle = overflow_counters(pmu) | GLOBAL_INUSE_PMI;
+    uint32_t msr = need_msr(t, pmu->msr.global_inuse, "the PMU has no IA32_PERF_GLOBAL_INUSE");
 
-    if (!pmu->msr.global_inuse)
-        skip(t, "the PMU has no IA32_PERF_GLOBAL_INUSE");
     /* Reserved or in use, the bit of a later fixed counter is clear while that is off. */
-    require(t, expect_hex(t, 0, msr_read(pmu->msr.global_inuse) & idle, "in MSR %#x when idle",
-                          pmu->msr.global_inuse));
+    require(t, expect_hex(t, 0, msr_read(msr) & idle, "in MSR %#x when idle", msr));
     FOR_EACH_BIT (counter, counters & GENERAL_COUNTERS)
         check_general(t, counter);
     FOR_EACH_BIT (counter, counters & ~GENERAL_COUNTERS)

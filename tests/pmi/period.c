@@ -32,7 +32,7 @@ static void drain(void *context, uint64_t status, const struct interrupt_frame *
     for (unsigned pass = 0; pending && pass < MOST_PASSES && !sampling->stuck; pass++) {
         FOR_EACH_BIT (counter, pending)
             counter_write(pmu, counter, -sampling->period);
-        if (!pmu->msr.global_status)
+        if (!msr_exists(pmu->msr.global_status))
             return;
         counters_acknowledge(pmu, pending);
         pending = counters_status(pmu) & sampling->counters;

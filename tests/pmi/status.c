@@ -30,8 +30,8 @@ static uint64_t required_flags(const struct pmu *pmu)
 
     if (pmu->cpu.vendor != VENDOR_INTEL)
         return pmu->kind == PMU_AMD_PERFMON_V2 ? freeze : 0;
-    return GLOBAL_STATUS_COND_CHGD | (pmu->msr.ds_area ? GLOBAL_STATUS_OVF_BUFFER : 0) | freeze |
-           (pmu->msr.global_status_set ? enumerated_flags(pmu) : 0);
+    return GLOBAL_STATUS_COND_CHGD | (msr_exists(pmu->msr.ds_area) ? GLOBAL_STATUS_OVF_BUFFER : 0) |
+           freeze | (msr_exists(pmu->msr.global_status_set) ? enumerated_flags(pmu) : 0);
 }
 
 /* One check for each bit would crowd the report, so only a mismatch is recorded. */
@@ -42,7 +42,7 @@ static void require_status(struct trial *t, uint64_t expected, uint64_t relevant
 
     if (status != expected)
         require(t, expect_hex(t, expected, status, "in MSR %#x after %s %#lx in MSR %#x",
-                              t->pmu->msr.global_status, action, value, msr));
+                              msr_address(t->pmu->msr.global_status), action, value, msr));
 }
 
 static void acknowledge(struct trial *t, uint64_t bits)
@@ -57,7 +57,7 @@ static void acknowledge(struct trial *t, uint64_t bits)
 /* Clears the bits of `set` one at a time, so that each must go and take no other with it. */
 static void acknowledge_each(struct trial *t, uint64_t set, uint64_t relevant)
 {
-    uint32_t msr = t->pmu->msr.global_ack;
+    uint32_t msr = msr_address(t->pmu->msr.global_ack);
     uint64_t remaining = set;
 
     acknowledge(t, 0);
@@ -79,7 +79,8 @@ static void status_stays_until_acknowledged(struct trial *t)
     stop_counters(pmu, counters);
     park_wrapped_counters(pmu, counters);
     require(t, expect_hex(t, counters & ~unwrapped, counters_status(pmu) & counters,
-                          "in MSR %#x after overflows without INT", pmu->msr.global_status));
+                          "in MSR %#x after overflows without INT",
+                          msr_address(pmu->msr.global_status)));
     acknowledge_each(t, counters & ~unwrapped, counters);
     acknowledge(t, flags);
     expect_hex(t, 0, counters_status(pmu) & (counters | flags), "after clearing each bit");
@@ -93,15 +94,14 @@ CASE("pmi.status.acknowledge", status_stays_until_acknowledged,
 static void status_can_be_set(struct trial *t)
 {
     const struct pmu *pmu = t->pmu;
-    uint32_t msr = pmu->msr.global_status_set;
+    uint32_t msr = need_msr(t, pmu->msr.global_status_set,
+                            "the PMU has no register that sets the global status");
     uint64_t relevant = overflow_counters(pmu) | required_flags(pmu);
     uint64_t settable = relevant & ~GLOBAL_STATUS_COND_CHGD;
     uint64_t watched = settable | OPTIONAL_FLAGS;
 
-    if (!msr)
-        skip(t, "the PMU has no register that sets the global status");
     acknowledge(t, relevant);
-    require_status(t, 0, watched, "clearing", pmu->msr.global_ack, relevant);
+    require_status(t, 0, watched, "clearing", msr_address(pmu->msr.global_ack), relevant);
     msr_write(msr, 0);
     require_status(t, 0, watched, "writing", msr, 0);
     FOR_EACH_BIT (bit, settable) {
@@ -133,7 +133,7 @@ static uint64_t defined_bits(const struct pmu *pmu)
 static void status_has_no_reserved_bits(struct trial *t)
 {
     const struct pmu *pmu = t->pmu;
-    uint32_t msr = pmu->msr.global_status;
+    uint32_t msr = msr_address(pmu->msr.global_status);
     uint64_t defined = defined_bits(pmu);
 
     require(t, expect_hex(t, 0, msr_read(msr) & ~defined, "reserved in MSR %#x when idle", msr));

@@ -111,7 +111,7 @@ static void run_divides(struct trial *t, uint64_t counters, uint64_t flags, unsi
 
 void clear_status(struct trial *t)
 {
-    if (!t->pmu->msr.global_status)
+    if (!msr_exists(t->pmu->msr.global_status))
         return;
     counters_acknowledge(t->pmu, counters_status(t->pmu));
     if (!(t->pmu->counters & BIT(FIXED_REFERENCE_CYCLES)))
@@ -175,7 +175,7 @@ static struct volley_result fire(struct trial *t, const struct volley *volley)
     }
     stop_counters(t->pmu, volley->counters);
     pmi_stop(t->pmi);
-    result.left = t->pmu->msr.global_status ? counters_status(t->pmu) : 0;
+    result.left = counters_status_if_any(t->pmu);
     if (result.left || volley->counters & BIT(FIXED_REFERENCE_CYCLES))
         clear_status(t);
     return result;

@@ -38,7 +38,7 @@ static struct aftermath run_on_both(struct trial *t, const void *workload)
         bank_start(pmu, &bank, &counts);
         counters_enable(pmu, BOTH_COUNTERS);
         require_fault(t, NO_FAULT, kernel_call(workload, TRANSACTIONS));
-        after.enables = msr_read(pmu->msr.global_ctrl);
+        after.enables = msr_read(msr_address(pmu->msr.global_ctrl));
         counters_enable(pmu, 0);
         after.selector = msr_read(counter_selector_msr(pmu, TSX_BORROWED_COUNTER));
         bank_stop(pmu, &bank, &counts);

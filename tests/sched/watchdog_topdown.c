@@ -148,7 +148,7 @@ static void topdown_beside_each_watchdog(struct trial *t)
     if (!topdown)
         skip(t, "no topdown events are known for this core");
     if (t->pmu->metrics)
-        preserve_msr(t, t->pmu->msr.metrics);
+        preserve_msr(t, msr_address(t->pmu->msr.metrics));
     for (enum watchdog_clock clock = 0; clock < WATCHDOG_CLOCK_COUNT; clock++) {
         struct watchdog watchdog;
 

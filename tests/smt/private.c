@@ -30,7 +30,7 @@ static void sibling_works_its_controls(struct trial *t)
     counting.selector = t->pmu->events[EVENT_INSTRUCTIONS] | EVTSEL_ALL_RINGS;
     counting.start = FOREIGN_VALUE;
     count_witnessed(t, &counting, loop, &counts);
-    if (t->pmu->msr.global_ctrl)
+    if (msr_exists(t->pmu->msr.global_ctrl))
         count_witnessed(t, &counting, loop, &counts);
 }
 
@@ -40,7 +40,7 @@ static void controls_are_private(struct trial *t)
 
     expect_undisturbed(t, counting);
     counting.open = 0;
-    if (t->pmu->msr.global_ctrl)
+    if (msr_exists(t->pmu->msr.global_ctrl))
         expect_undisturbed(t, counting);
 }
 PAIRED_CASE("smt.private.controls", controls_are_private, sibling_works_its_controls,
@@ -56,7 +56,7 @@ struct interrupts {
 
 static struct interrupts stop_and_collect(struct trial *t)
 {
-    uint64_t pending = counters_status(t->pmu);
+    uint64_t pending = counters_status_if_any(t->pmu);
 
     pmi_stop(t->pmi);
     return (struct interrupts){t->pmi->count, (t->pmi->status | pending) & t->pmu->counters};
@@ -104,7 +104,8 @@ static void overflows_are_private(struct trial *t)
     struct interrupts own = stop_and_collect(t);
 
     expect_equal(t, 0, own.count, "NMIs from the sibling's overflows");
-    expect_hex(t, 0, own.status, "in the global status");
+    if (msr_exists(t->pmu->msr.global_status))
+        expect_hex(t, 0, own.status, "in the global status");
     if (!siblings->count || !siblings->status)
         skip(t, "the sibling's overflows raised no NMI on the sibling");
     note(t, "the sibling's status was %#lx", siblings->status);

@@ -110,7 +110,7 @@ void measure_excess(struct trial *t, struct counting *counting, struct counts *e
 
     uint64_t inexact = inexact_alone(t, counting, 2UL * CALIBRATION_ROUNDS, &overhead);
     uint64_t rounds;
-    unsigned doubts = t->pmu->msr.smi_count ? 0 : SAMPLES_WITHOUT_SMI_COUNT;
+    unsigned doubts = msr_exists(t->pmu->msr.smi_count) ? 0 : SAMPLES_WITHOUT_SMI_COUNT;
 
     do {
         sample_begin(t);
