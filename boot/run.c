@@ -47,17 +47,20 @@ static void show_last_result(struct run *run)
     }
 }
 
+static bool is_declined(const struct run *run, const struct test_case *test_case)
+{
+    return run->risky == RISKY_NO && case_is_risky(test_case);
+}
+
 static bool is_held_back(const struct run *run, uint32_t cpu, size_t number, struct text *reason)
 {
+    const struct test_case *test_case = matrix_case(number);
     struct crash_site site = plan_crash_site(run, cpu, number);
 
-    if (crashes_spare(&site, reason))
-        return true;
-    if (!case_is_risky(matrix_case(number)))
-        return false;
-    if (run->risky == RISKY_NO)
+    if (is_declined(run, test_case))
         text_append(reason, RISKY_IS_OFF);
-    else if (run->risky == RISKY_WITH_JOURNAL && !journal_works(&run->journal))
+    else if (!crashes_spare(&site, reason) && case_is_risky(test_case) &&
+             run->risky == RISKY_WITH_JOURNAL && !journal_works(&run->journal))
         text_append(reason, RISKY_LACKS_A_JOURNAL);
     return reason->length;
 }
@@ -129,7 +132,9 @@ static void run_case(struct run *run, struct cpu_inventory *cpu, size_t number)
     else
         progress_next(&run->progress, cpu, case_id(test_case), case_is_undefined(test_case));
     if (reason.length)
-        case_result(test_case, cpu->index, VERDICT_SKIP, buffer, &run->last);
+        case_skipped(test_case, cpu->index,
+                     is_declined(run, test_case) ? CAUSE_DECLINED : CAUSE_WITHHELD, buffer,
+                     &run->last);
     else
         station_run_case(station, test_case, &run->last);
 

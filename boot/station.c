@@ -2,6 +2,8 @@
 
 #include "arch/window.h"
 #include "boot/uefi.h"
+#include "report/report.h"
+#include "tests/needs.h"
 #include "tests/soak.h"
 
 /* Silicon needs milliseconds. These allow for a VM on a busy host. */
@@ -97,10 +99,10 @@ static void assist(void *context)
     subject_assist(station->subject, station->test_case);
 }
 
-static void conclude(const struct station *station, enum verdict verdict, const char *reason,
-                     struct result *result)
+static void skip_case(const struct station *station, enum cause cause, const char *reason,
+                      struct result *result)
 {
-    case_result(station->test_case, station->index, verdict, reason, result);
+    case_skipped(station->test_case, station->index, cause, reason, result);
 }
 
 static void collect(struct station *station, struct result *result)
@@ -109,42 +111,47 @@ static void collect(struct station *station, struct result *result)
     if (!station->lost)
         *result = station->result;
     else if (station->errand.started)
-        conclude(station, VERDICT_CRASH, "the CPU did not come back from this case", result);
+        case_crashed(station->test_case, station->index, "the CPU did not come back from this case",
+                     result);
     else
-        conclude(station, VERDICT_SKIP, NO_ANSWER, result);
+        skip_case(station, CAUSE_WITHHELD, NO_ANSWER, result);
 }
 
-static const char *obstacle_to_pairing(const struct station *station)
+static struct unmet_need obstacle_to_pairing(const struct station *station)
 {
+    if (station->sibling_unstarted)
+        return (struct unmet_need){CAUSE_DECLINED, SIBLING_IS_UNSTARTED};
     if (!station->sibling)
-        return "no SMT sibling is running";
+        return (struct unmet_need){CAUSE_ABSENT, "no SMT sibling is running"};
     if (station->sibling->lost)
-        return "the sibling did not answer";
+        return (struct unmet_need){CAUSE_WITHHELD, "the sibling did not answer"};
     if (!subject_can_run(station->sibling->subject, station->test_case))
-        return "the sibling cannot run this case";
-    return NULL;
+        return (struct unmet_need){CAUSE_WITHHELD, "the sibling cannot run this case"};
+    return (struct unmet_need){0};
 }
 
 static void run_paired(struct station *station, struct result *result)
 {
     struct station *sibling = station->sibling;
-    const char *obstacle = obstacle_to_pairing(station);
+    struct unmet_need obstacle = obstacle_to_pairing(station);
 
-    if (obstacle) {
-        conclude(station, VERDICT_SKIP, obstacle, result);
+    if (obstacle.reason) {
+        skip_case(station, obstacle.cause, obstacle.reason, result);
         return;
     }
     sibling->test_case = station->test_case;
     subject_pair(station->subject, sibling->subject);
     if (!processors_run_both(errand_for(station, run_case), errand_for(sibling, assist),
                              CASE_SECONDS)) {
-        conclude(station, VERDICT_SKIP, "MP Services would not run both threads at once", result);
+        skip_case(station, CAUSE_WITHHELD, "MP Services would not run both threads at once",
+                  result);
         return;
     }
     collect(station, result);
     sibling->lost = !sibling->errand.finished;
     if (sibling->lost && sibling->errand.started && !station->lost)
-        conclude(station, VERDICT_CRASH, "the sibling did not come back from this case", result);
+        case_crashed(station->test_case, station->index,
+                     "the sibling did not come back from this case", result);
 }
 
 bool station_can_run(const struct station *station, const struct test_case *test_case)
@@ -190,7 +197,7 @@ void station_run_case(struct station *station, const struct test_case *test_case
     if (station_can_run(station, test_case))
         repeat(station, result);
     else if (station->lost)
-        conclude(station, VERDICT_SKIP, NO_ANSWER, result);
+        skip_case(station, CAUSE_WITHHELD, NO_ANSWER, result);
     else
         subject_run_case(station->subject, test_case, result); /* only says why, so on any CPU */
 }

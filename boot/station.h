@@ -10,6 +10,7 @@ struct station {
     int32_t type;
     bool lost;               /* it missed a deadline, and gets no more work */
     struct station *sibling; /* NULL if no other thread of its core was found */
+    bool sibling_unstarted;  /* it may have one, but the user chose to start no other CPU */
     struct cpu_inventory inventory;
 
     struct errand errand;

@@ -145,6 +145,9 @@ bool run_survey(struct run *run, enum cpu_choice choice)
             run->stations[report->cpus[i].index]->sibling = run->stations[report->cpus[i].sibling];
         run->stations[report->cpus[i].index]->type = report->cpus[i].type;
     }
+    run->stations[report->cpus[0].index]->sibling_unstarted = choice == CPUS_FIRST &&
+                                                              report->enabled_cpu_count > 1 &&
+                                                              topology_allows_sibling(report->cpus);
     keep_chosen_cpus(run, choice);
     report->earlier_boots = run->journal.history.boots;
 
@@ -175,6 +178,16 @@ static void probe(struct run *run, struct station *station, struct cpu_inventory
     station_probe(station, inventory);
 }
 
+static int32_t peer_with_pmu(const struct report *report, const struct cpu_inventory *cpu)
+{
+    for (const struct cpu_inventory *other = report->cpus; other < report->cpus + report->cpu_count;
+         other++) {
+        if (other != cpu && other->pmu.present)
+            return (int32_t)other->index;
+    }
+    return NO_PEER;
+}
+
 void run_probe(struct run *run)
 {
     struct report *report = &run->report;
@@ -187,4 +200,10 @@ void run_probe(struct run *run)
             probe(run, station->sibling, NULL);
     }
     journal_idle(&run->journal);
+    for (const struct cpu_inventory *cpu = report->cpus; cpu < report->cpus + report->cpu_count;
+         cpu++) {
+        if (run->stations[cpu->index]->subject)
+            subject_set_peer_with_pmu(run->stations[cpu->index]->subject,
+                                      peer_with_pmu(report, cpu));
+    }
 }

@@ -153,6 +153,14 @@ void lbr_describe(struct pmu *pmu)
         pmu->lbr = describe_legacy(pmu);
 }
 
+/* On silicon, format 0 has 32-bit records (SDM 3B 17.4.8.1). In a guest it means no LBR. */
+bool lbr_is_claimed(const struct pmu *pmu)
+{
+    return pmu->lbr.depth || msr_exists(pmu->msr.lbr_ctl) ||
+           PERF_CAP_LBR_FORMAT(pmu->capabilities) ||
+           (legacy_designs[pmu->design].depth && !claims_hypervisor(&pmu->claims));
+}
+
 const struct lbr_design *lbr_design_of(const struct pmu *pmu)
 {
     return !pmu->absence && pmu->lbr.depth ? &pmu->lbr : NULL;

@@ -72,6 +72,9 @@ struct pmu;
 /* Fills in pmu->lbr from the rest of the description. */
 void lbr_describe(struct pmu *pmu);
 
+/* Whether the CPU has an LBR, known to the driver or not. */
+bool lbr_is_claimed(const struct pmu *pmu);
+
 /* NULL if this CPU has no LBR that the driver knows. */
 const struct lbr_design *lbr_design_of(const struct pmu *pmu);
 

@@ -48,6 +48,8 @@ enum pmu_feature {
     FEATURE_ARCH_PEBS = 1 << 0,
     FEATURE_AUTO_RELOAD = 1 << 1,
     FEATURE_STATUS_FREEZE = 1 << 2, /* a freeze sets a status bit, and leaves the enables alone */
+    FEATURE_IBS = 1 << 3,
+    FEATURE_BRS = 1 << 4, /* Zen 3's branch sampling */
 };
 
 struct pmu_registers {
@@ -78,6 +80,8 @@ struct pmu {
     enum pmu_kind kind;
     unsigned version;  /* of leaf 0xA, so 0 on AMD */
     uint64_t counters; /* general and fixed */
+    /* Those that the probe saw move, and those that it tried in vain. */
+    uint64_t live_counters, dead_counters;
     unsigned general_width, fixed_width;
     uint64_t events[ARCH_EVENT_COUNT]; /* event and umask bits; 0 if it is not offered */
     uint64_t selector_mask;   /* the EVTSEL_ bits that every general counter takes, such as ANY */

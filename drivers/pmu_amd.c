@@ -68,6 +68,10 @@ void pmu_describe_amd(struct pmu *pmu)
         describe_legacy(pmu);
     }
     describe_events(pmu);
+    if (pmu->claims.amd_features.ecx & CPUID_80000001_ECX_IBS)
+        pmu->features |= FEATURE_IBS;
+    if (pmu->claims.amd_sizes.ebx & CPUID_80000008_EBX_BRS)
+        pmu->features |= FEATURE_BRS;
     pmu->general_width = AMD_COUNTER_WIDTH;
     pmu->msr.debugctl = msr_at(IA32_DEBUGCTL);
     pmu->selector_mask = EVTSEL_BASIC_BITS;

@@ -6,6 +6,7 @@
 /* Linux, cpufeatures.h, perf_event.h and scattered.c. */
 #define CPUID_ARCH_LBR    0x1cU
 #define CPUID_PERFMON_EXT 0x23U
+#define CPUID_AMD_SIZES   0x80000008U
 #define CPUID_AMD_PERFMON 0x80000022U
 
 #define CPUID_7_EBX_HLE                  BIT(4)
@@ -18,7 +19,9 @@
 #define CPUID_1C_EAX_DEPTHS              BITS(7, 0)
 #define CPUID_23_EBX_UMASK2              BIT(0)
 #define CPUID_23_EBX_EQ                  BIT(1)
+#define CPUID_80000001_ECX_IBS           BIT(10)
 #define CPUID_80000001_ECX_PERFCTR_CORE  BIT(23)
+#define CPUID_80000008_EBX_BRS           BIT(31)
 #define CPUID_80000022_EAX_PERFMON_V2    BIT(0)
 #define CPUID_80000022_EAX_LBR_V2        BIT(1)
 #define CPUID_80000022_EAX_FREEZE        BIT(2)
@@ -43,6 +46,7 @@ struct pmu_claims {
     struct cpuid perfmon, arch_lbr;          /* leaves 0xA and 0x1C */
     struct cpuid perfmon_ext[SUBLEAF_COUNT]; /* leaf 0x23 */
     struct cpuid amd_features, amd_perfmon;  /* leaves 0x80000001 and 0x80000022 */
+    struct cpuid amd_sizes;                  /* leaf 0x80000008 */
     bool has_perfmon_ext;
     bool has_capabilities, has_smi_count;
     /* Registers that CPUID does not announce, and that a hypervisor has taken away. */

@@ -6,6 +6,7 @@ void pmu_read_leaves(struct pmu_claims *claims, cpuid_reader *read)
     claims->features = read(CPUID_FEATURES, 0);
     claims->perfmon = read(CPUID_PERFMON, 0);
     claims->amd_features = read(CPUID_EXTENDED_FEATURES, 0);
+    claims->amd_sizes = read(CPUID_AMD_SIZES, 0);
     claims->amd_perfmon = read(CPUID_AMD_PERFMON, 0);
     if (claims->cpu.structured_features.edx & CPUID_7_EDX_ARCH_LBR)
         claims->arch_lbr = read(CPUID_ARCH_LBR, 0);

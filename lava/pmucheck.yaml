@@ -24,8 +24,9 @@ actions:
       method: ipxe
       commands:
         - dhcp net0
-        # Options follow the file. Without cpus=types every CPU is tested.
-        - chain tftp://{SERVER_IP}/{KERNEL} cpus=types finish=wait
+        # Options follow the file. Without cpus=types every CPU is tested. A network boot has no
+        # journal, so without risky=yes the run is partial. LAVA can reset a machine that hangs.
+        - chain tftp://{SERVER_IP}/{KERNEL} cpus=types risky=yes finish=wait
 
   # With no volume to save to, pmucheck ends by printing KTAP. Unlike the progress lines, that has
   # a line for every result however many CPUs there are.
@@ -63,3 +64,8 @@ actions:
                 - message: '\npmucheck: finished: (error|refused|nothing validated)'
                   exception: TestError
                   error: pmucheck reached no verdict on the PMU; the end of the log says why
+                - message: '\npmucheck: finished: partial'
+                  exception: TestError
+                  error: >-
+                    Nothing failed, but not all was tested. The lines "not covered" and
+                    "to cover it" at the end of the log say what, and how to test it.

@@ -33,7 +33,8 @@ enum cpu_state {
 
 struct pmu_inventory {
     bool present;
-    uint32_t version; /* of Intel's architectural perfmon; 0 on AMD */
+    bool probed, counted; /* whether the probe ran, and saw a counter move */
+    uint32_t version;     /* of Intel's architectural perfmon; 0 on AMD */
     uint64_t gp_mask, fixed_mask;
     uint32_t gp_width, fixed_width;
     uint32_t lbr_depth;  /* 0 without an LBR */

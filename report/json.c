@@ -1,6 +1,7 @@
 #include "report/json.h"
 
 #include "report/files.h"
+#include "report/gaps.h"
 #include "report/tally.h"
 
 #define SCHEMA 1
@@ -39,6 +40,42 @@ static void write_opening(struct sink *sink)
                PMUCHECK_VERSION);
 }
 
+static void write_gap(struct sink *sink, const struct gaps *gaps, const struct gap *gap)
+{
+    const struct report *report = gaps->report;
+    size_t written = 0, position = 0;
+    const char *id;
+
+    sink_print(sink, "{");
+    json_text(sink, "what", gap->what);
+    json_add_text(sink, "cause", cause_name(gap->cause));
+    json_add_text(sink, "remedy", gap_remedy(gap));
+    sink_print(sink, ", \"cpus\": [");
+    for (size_t i = 0; i < report->cpu_count; i++) {
+        if (gap_has_cpu(gaps, gap, &report->cpus[i]))
+            sink_print(sink, "%s%u", written++ ? ", " : "", report->cpus[i].index);
+    }
+    sink_print(sink, "], \"cases\": [");
+    for (written = 0; (id = gap_next_case(gaps, gap, &position)); written++) {
+        sink_print(sink, "%s", written ? ", " : "");
+        json_string(sink, id);
+    }
+    sink_print(sink, "]}");
+}
+
+static void write_gaps(struct sink *sink, const struct report *report)
+{
+    struct gaps gaps;
+
+    gaps_find(&gaps, report);
+    sink_print(sink, "  \"gaps\": [");
+    for (size_t i = 0; i < gaps.count; i++) {
+        sink_print(sink, "%s\n    ", i ? "," : "");
+        write_gap(sink, &gaps, &gaps.all[i]);
+    }
+    sink_print(sink, "],\n  \"out_of_scope\": \"" OUT_OF_SCOPE "\",\n");
+}
+
 static void write_status(struct sink *sink, const struct report *report)
 {
     struct tally tally = tally_of(report);
@@ -50,6 +87,7 @@ static void write_status(struct sink *sink, const struct report *report)
     for (unsigned verdict = 0; verdict < VERDICT_COUNT; verdict++)
         sink_print(sink, ", \"%s\": %zu", verdict_name(verdict), tally.verdicts[verdict]);
     sink_print(sink, "},\n");
+    write_gaps(sink, report);
 }
 
 static void write_inventory(struct sink *sink, const struct report *report)

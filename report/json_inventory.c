@@ -23,6 +23,8 @@ static void write_pmu(struct sink *sink, const struct pmu_inventory *pmu)
     sink_print(sink, ", \"gp_width\": %u, \"fixed_width\": %u, \"lbr_depth\": %u", pmu->gp_width,
                pmu->fixed_width, pmu->lbr_depth);
     add_number_or_null(sink, "pebs_format", pmu->pebs_format);
+    if (pmu->probed)
+        sink_print(sink, ", \"counted\": %s", json_boolean(pmu->counted));
     sink_print(sink, "}");
 }
 

@@ -1,6 +1,7 @@
 /* KTAP version 1: Documentation/dev-tools/ktap.rst in Linux. */
 #include "report/files.h"
 
+#include "report/gaps.h"
 #include "report/machine_rows.h"
 #include "report/tally.h"
 
@@ -52,7 +53,22 @@ static void write_result(struct sink *sink, size_t number, const struct outcome 
     sink_print(sink, "\n");
 }
 
-/* A run can lack a PMU, or lose a CPU, although every one of its results is `ok`. */
+static void write_gaps(struct sink *sink, const struct report *report)
+{
+    struct gaps gaps;
+
+    gaps_find(&gaps, report);
+    for (const struct gap *gap = gaps.all; gap < gaps.all + gaps.count; gap++) {
+        char words[sizeof(struct gap_extent) + sizeof((struct result *)0)->reason + 2];
+
+        write_diagnostic(sink, "not covered",
+                         FORMAT(words, "%s: %s", gap_extent(&gaps, gap).text, gap->what));
+        write_diagnostic(sink, "to cover it", gap_remedy(gap));
+    }
+    write_diagnostic(sink, "not covered", OUT_OF_SCOPE ", which are outside pmucheck");
+}
+
+/* A run can have gaps, lack a PMU or lose a CPU, although every one of its results is `ok`. */
 static bool only_status_is_bad(const struct report *report, enum status status)
 {
     for (size_t i = 0; i < report->result_count; i++) {
@@ -75,6 +91,7 @@ void ktap_write(struct sink *sink, const struct report *report)
     write_diagnostic(sink, "status", status_name(tally.status));
     for (size_t i = 0; i < report->result_count; i++)
         write_result(sink, i + 1, &report->results[i]);
+    write_gaps(sink, report);
     if (run_fails)
         sink_print(sink, "not ok %zu pmucheck.run # ERROR %s\n", planned, tally.explanation);
 

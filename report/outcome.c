@@ -3,7 +3,10 @@
 #include "lib/json_check.h"
 #include "lib/string.h"
 
-#define FIELD_COUNT (MAX_DETAILS + MAX_EVIDENCE)
+/* The cause is a detail too, but no text is kept for it. */
+#define TEXT_DETAILS (MAX_DETAILS - 1)
+#define FIELD_COUNT  (TEXT_DETAILS + MAX_EVIDENCE)
+#define CAUSE_FIELD  "cause"
 
 static const struct {
     const char *name;
@@ -46,6 +49,7 @@ struct outcome outcome_of(const struct result *result)
         .id = result->id,
         .cpu = result->cpu,
         .verdict = result->verdict,
+        .cause = result->cause,
         .answer = result->answer,
         .expected = result->expected,
         .measured = result->measured,
@@ -82,6 +86,18 @@ void outcome_move_texts(struct outcome *outcome, char *room)
         room = move_text(detail_place(outcome, i), room);
 }
 
+const char *cause_name(enum cause cause)
+{
+    static const char *const names[CAUSE_COUNT] = {
+        [CAUSE_UNSUPPORTED] = "unsupported", [CAUSE_WITHHELD] = "withheld",
+        [CAUSE_BLOCKED] = "blocked",         [CAUSE_INCONCLUSIVE] = "inconclusive",
+        [CAUSE_DECLINED] = "declined",       [CAUSE_UNEXERCISED] = "unexercised",
+        [CAUSE_ABSENT] = "absent",
+    };
+
+    return names[cause];
+}
+
 bool outcomes_agree(const struct outcome *a, const struct outcome *b)
 {
     return a->verdict == b->verdict && !strcmp(a->answer, b->answer);
@@ -89,7 +105,7 @@ bool outcomes_agree(const struct outcome *a, const struct outcome *b)
 
 bool outcomes_read_alike(const struct outcome *a, const struct outcome *b)
 {
-    bool alike = a->verdict == b->verdict && !strcmp(a->id, b->id);
+    bool alike = a->verdict == b->verdict && a->cause == b->cause && !strcmp(a->id, b->id);
 
     for (size_t i = 0; alike && i < FIELD_COUNT; i++)
         alike = !strcmp(detail_text(a, i), detail_text(b, i));
@@ -110,16 +126,24 @@ static size_t list_fields(const struct outcome *outcome, size_t first, size_t en
 
 size_t outcome_details(const struct outcome *outcome, struct detail details[MAX_DETAILS])
 {
-    return list_fields(outcome, 0, MAX_DETAILS, details);
+    size_t count = 0;
+
+    if (outcome->verdict == VERDICT_SKIP)
+        details[count++] = (struct detail){CAUSE_FIELD, cause_name(outcome->cause)};
+    return count + list_fields(outcome, 0, TEXT_DETAILS, details + count);
 }
 
 size_t outcome_evidence(const struct outcome *outcome, struct detail evidence[MAX_EVIDENCE])
 {
-    return list_fields(outcome, MAX_DETAILS, FIELD_COUNT, evidence);
+    return list_fields(outcome, TEXT_DETAILS, FIELD_COUNT, evidence);
 }
 
 void outcome_set_detail(struct outcome *outcome, struct detail detail)
 {
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        if (!strcmp(detail.name, CAUSE_FIELD) && !strcmp(detail.text, cause_name(cause)))
+            outcome->cause = cause;
+    }
     for (size_t i = 0; i < FIELD_COUNT; i++) {
         char opening = detail_fields[i].opening;
 

@@ -7,6 +7,7 @@ struct outcome {
     const char *id;
     uint32_t cpu;
     enum verdict verdict;
+    enum cause cause;                                                     /* of a skip */
     const char *answer, *expected, *measured, *reason, *erratum, *source; /* never NULL */
     const char *suspects, *registers, *figure;                            /* JSON; never NULL */
 };
@@ -21,6 +22,8 @@ struct outcome outcome_of(const struct result *result);
 size_t outcome_text_size(const struct outcome *outcome);
 void outcome_move_texts(struct outcome *outcome, char *room);
 
+const char *cause_name(enum cause cause);
+
 /* The same verdict and answer, whatever the figures. */
 bool outcomes_agree(const struct outcome *a, const struct outcome *b);
 
@@ -30,9 +33,9 @@ struct detail {
     const char *text;
 };
 
-#define MAX_DETAILS 6
+#define MAX_DETAILS 7
 
-/* Lists those that are not empty, and returns their number. */
+/* Lists a skip's cause and those that are not empty, and returns their number. */
 size_t outcome_details(const struct outcome *outcome, struct detail details[MAX_DETAILS]);
 
 #define MAX_EVIDENCE 3

@@ -27,9 +27,11 @@ struct report {
     bool probe_crashed;     /* so some CPUs ran their cases on CPUID's word alone */
 };
 
-/* The reasons of risky cases that were held back. */
+/* Reasons of skips for which report/gaps.c knows a remedy. */
 #define RISKY_IS_OFF          "it might hang the machine; set risky=yes to run it"
 #define RISKY_LACKS_A_JOURNAL "it might hang the machine, and there is no journal; set risky=yes"
+#define PEBS_NEEDS_MICROCODE  "Sandy Bridge's PEBS needs newer microcode"
+#define SIBLING_IS_UNSTARTED  "cpus=first starts no SMT sibling"
 
 static inline bool report_is_complete(const struct report *report)
 {

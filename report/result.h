@@ -15,11 +15,25 @@ enum verdict {
     VERDICT_COUNT,
 };
 
+/* Why a case was not judged, the most telling first. Those before CAUSE_DECLINED keep a run from
+ * being validated, and a skip that names none counts as the first. */
+enum cause {
+    CAUSE_UNSUPPORTED,  /* the CPU claims it, and pmucheck has no driver or table */
+    CAUSE_WITHHELD,     /* no journal for a risky case, an earlier crash, or an untested CPU */
+    CAUSE_BLOCKED,      /* the control failed, or the experiment never reached its state */
+    CAUSE_INCONCLUSIVE, /* only of a gap: its results have that verdict */
+    CAUSE_DECLINED,     /* the user said so */
+    CAUSE_UNEXERCISED,  /* an event of a sweep that the workload does not provoke */
+    CAUSE_ABSENT,       /* the CPU, or its hypervisor, does not claim the feature */
+    CAUSE_COUNT,
+};
+
 /* Empty strings are left out of reports. */
 struct result {
     char id[128];
     uint32_t cpu;
     enum verdict verdict;
+    enum cause cause;    /* of a skip */
     char answer[96];     /* a word or mask that is the same in every run */
     char expected[256];  /* names the counter or register */
     char measured[2560]; /* figures that may vary between runs */

@@ -3,11 +3,13 @@
 
 #include "lib/string.h"
 #include "report/answers.h"
+#include "report/gaps.h"
 #include "report/machine_rows.h"
 #include "report/tally.h"
 
 #define ROWS_PER_FAILURE 3
 #define TYPES_SHOWN      4
+#define GAPS_SHOWN       2
 
 static const char *const platform_notices[] = {
     [PLATFORM_HARDWARE] = "HARDWARE",
@@ -142,27 +144,31 @@ static void write_counts(struct page *page, const struct tally *tally)
     page_row(page, "Results", "%s", buffer);
 }
 
-static size_t count_reason(const struct report *report, const char *reason)
-{
-    size_t count = 0;
-
-    for (size_t i = 0; i < report->result_count; i++)
-        count += !strcmp(report->results[i].reason, reason);
-    return count;
-}
-
 static void write_interruptions(struct page *page, const struct report *report)
 {
-    size_t unjournalled = count_reason(report, RISKY_LACKS_A_JOURNAL);
-    size_t held_back = unjournalled + count_reason(report, RISKY_IS_OFF);
-
-    if (held_back)
-        page_row(page, "Risky", "%zu skipped%s; set risky=yes to run %s", held_back,
-                 unjournalled ? ", as no journal can be written" : "",
-                 held_back == 1 ? "it" : "them");
     if (report->earlier_boots)
         page_row(page, "Resumed", "the run took %u boots%s", report->earlier_boots + 1,
                  report->probe_crashed ? "; one ended in the probe of the PMU" : "");
+}
+
+static void write_gaps(struct page *page, const struct report *report, size_t most_shown)
+{
+    struct gaps gaps;
+
+    gaps_find(&gaps, report);
+
+    size_t shown = MIN(gaps.count, most_shown), more = gaps.count - shown;
+
+    for (size_t i = 0; i < shown; i++) {
+        page_row(page, i ? "" : "Gaps", "%s", gap_extent(&gaps, &gaps.all[i]).text);
+        page_row(page, "", "  %s", gaps.all[i].what);
+        page_row(page, "", "  to cover: %s", gap_remedy(&gaps.all[i]));
+    }
+    if (more)
+        page_row(page, "Not covered: ", "%zu %sgap%s (see report); " OUT_OF_SCOPE, more,
+                 shown ? "more " : "", more == 1 ? "" : "s");
+    else
+        page_row(page, "Not covered: ", OUT_OF_SCOPE ", which are outside pmucheck");
 }
 
 /* A case counts once for each bad verdict, however many CPUs gave it. */
@@ -226,7 +232,12 @@ void summary_write(struct sink *sink, const struct report *report, const char *l
         page_row(&page, "Label", "%s", report->label);
     write_counts(&page, &tally);
     write_interruptions(&page, report);
+    if (!failures)
+        write_gaps(&page, report, GAPS_SHOWN);
     answers_write(&page, report, SUMMARY_ROWS - 1 - (failures ? ROWS_PER_FAILURE : 0));
+    /* Beside failures most gaps follow from them, so they cost no answer its row. */
+    if (failures && page.rows_used < SUMMARY_ROWS - 1 - ROWS_PER_FAILURE)
+        write_gaps(&page, report, 0);
     write_failures(&page, report, failures, SUMMARY_ROWS - 1);
     page_row(&page, "Report", "%s", location);
 }

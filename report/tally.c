@@ -1,6 +1,7 @@
 #include "report/tally.h"
 
 #include "lib/span.h"
+#include "report/gaps.h"
 
 const char *status_name(enum status status)
 {
@@ -10,6 +11,7 @@ const char *status_name(enum status status)
         [STATUS_ERROR] = "error",
         [STATUS_REFUSED] = "refused",
         [STATUS_NOTHING_VALIDATED] = "nothing validated",
+        [STATUS_PARTIAL] = "partial",
     };
 
     return names[status];
@@ -22,6 +24,23 @@ static bool has_pmu(const struct report *report)
             return true;
     }
     return false;
+}
+
+static bool anything_counted(const struct report *report)
+{
+    for (size_t i = 0; i < report->cpu_count; i++) {
+        if (report->cpus[i].pmu.counted)
+            return true;
+    }
+    return false;
+}
+
+static bool falls_short(const struct report *report)
+{
+    struct gaps gaps;
+
+    gaps_find(&gaps, report);
+    return gaps.count && gaps.all[0].makes_partial;
 }
 
 /* The platform cases pass without a PMU, so they are no evidence about one. */
@@ -45,6 +64,7 @@ static struct tally conclude(struct tally tally, enum status status, const char 
     return tally;
 }
 
+/* selftest/fixtures/statuses.tsv holds this, the command and the viewer to the same rules. */
 struct tally tally_of(const struct report *report)
 {
     struct tally tally = {0};
@@ -66,6 +86,10 @@ struct tally tally_of(const struct report *report)
         return conclude(tally, STATUS_NOTHING_VALIDATED, "the PMU could not be examined");
     if (!has_pmu(report))
         return conclude(tally, STATUS_NOTHING_VALIDATED, "no PMU, so nothing was validated");
+    if (!anything_counted(report))
+        return conclude(tally, STATUS_NOTHING_VALIDATED, "no counter was seen to count");
+    if (falls_short(report))
+        return conclude(tally, STATUS_PARTIAL, "nothing failed, but not all was tested");
     if (!has_evidence(report))
         return conclude(tally, STATUS_NOTHING_VALIDATED, "no selected case judged the PMU");
     return conclude(tally, STATUS_VALIDATED, "no case that ran found a new defect");

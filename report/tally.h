@@ -9,6 +9,7 @@ enum status {
     STATUS_ERROR,
     STATUS_REFUSED, /* before any case ran, so never the status of a report */
     STATUS_NOTHING_VALIDATED,
+    STATUS_PARTIAL,
 };
 
 struct tally {

@@ -61,6 +61,11 @@ static struct place place_of(const struct cpu_inventory *cpu)
     return (struct place){amd.eax, bits_to_number(bit_field(amd.ebx, 15, 8) + 1)};
 }
 
+bool topology_allows_sibling(const struct cpu_inventory *cpu)
+{
+    return place_of(cpu).thread_bits;
+}
+
 /* The next thread of the core, going round. */
 static int32_t sibling_of(const struct cpu_inventory *cpus, size_t count, size_t at)
 {

@@ -66,6 +66,10 @@ def fullest():
     results[0] |= {"registers": [REGISTER], "suspects": ["SEL1"]}
     results[2] |= {"erratum": "SKL057", "reason": "a workaround"}
     results[3] |= {"answer": "yes"}
+    results[4] |= {"cause": "withheld", "reason": "no journal"}
+    cpu["pmu"]["counted"] = True
+    gap = {"what": "no journal", "cause": "withheld", "cpus": [0], "cases": ["counter.skip"]}
+    report |= {"gaps": [gap | {"remedy": "set risky=yes"}], "out_of_scope": "uncore"}
     for result, (kind, figure) in zip(results, FIGURES.items(), strict=False):
         result["figure"] = {"kind": kind, "title": "A title"} | figure
     summary = {"total": len(results)} | dict.fromkeys(verdicts, 1)

@@ -9,7 +9,7 @@ void halt_prepare(struct trial *t)
     const char *obstacle = apic_timer_acquire(&t->timer, t->apic);
 
     if (obstacle)
-        skip(t, "cannot halt: %s", obstacle);
+        skip(t, CAUSE_BLOCKED, "cannot halt: %s", obstacle);
 }
 
 int64_t halt_once(struct trial *t, struct gate gate)

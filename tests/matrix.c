@@ -82,13 +82,26 @@ bool case_is_paired(const struct test_case *test_case)
     return test_case->run_on_sibling != NULL;
 }
 
-void case_result(const struct test_case *test_case, uint32_t cpu, enum verdict verdict,
-                 const char *reason, struct result *result)
+static void case_result(const struct test_case *test_case, uint32_t cpu, enum verdict verdict,
+                        const char *reason, struct result *result)
 {
     *result = (struct result){.cpu = cpu, .verdict = verdict};
     FORMAT(result->id, "%s", test_case->id);
     FORMAT(result->reason, "%s", reason);
     FORMAT(result->source, "%s", test_case->source);
+}
+
+void case_skipped(const struct test_case *test_case, uint32_t cpu, enum cause cause,
+                  const char *reason, struct result *result)
+{
+    case_result(test_case, cpu, VERDICT_SKIP, reason, result);
+    result->cause = cause;
+}
+
+void case_crashed(const struct test_case *test_case, uint32_t cpu, const char *reason,
+                  struct result *result)
+{
+    case_result(test_case, cpu, VERDICT_CRASH, reason, result);
 }
 
 enum platform_kind matrix_platform_kind(void)

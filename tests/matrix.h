@@ -30,9 +30,11 @@ bool case_is_risky(const struct test_case *test_case);
 bool case_is_one_of_many(const struct test_case *test_case);
 bool case_is_paired(const struct test_case *test_case);
 
-/* The result of a case that did not run, or did not return. */
-void case_result(const struct test_case *test_case, uint32_t cpu, enum verdict verdict,
-                 const char *reason, struct result *result);
+/* The result of a case that did not run, and of one that did not return. */
+void case_skipped(const struct test_case *test_case, uint32_t cpu, enum cause cause,
+                  const char *reason, struct result *result);
+void case_crashed(const struct test_case *test_case, uint32_t cpu, const char *reason,
+                  struct result *result);
 
 /* The only use of the hypervisor's CPUID signature: it labels the report. */
 enum platform_kind matrix_platform_kind(void);
@@ -50,6 +52,10 @@ struct subject *subject_create(void *memory, uint32_t index, struct cpu_inventor
 void subject_probe(struct subject *subject, struct cpu_inventory *inventory);
 void subject_run_case(struct subject *subject, const struct test_case *test_case,
                       struct result *result);
+
+/* Another chosen CPU that has a PMU. Any CPU may say so, once all are probed. */
+#define NO_PEER (-1)
+void subject_set_peer_with_pmu(struct subject *subject, int32_t peer);
 
 const struct pmu *subject_pmu(const struct subject *subject);
 

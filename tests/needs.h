@@ -3,6 +3,7 @@
 
 #include "drivers/apic.h"
 #include "drivers/pmu.h"
+#include "report/result.h"
 
 /* Each need below NEEDS_PMU implies it. */
 enum need {
@@ -24,5 +25,22 @@ enum need {
     NEEDS_METRICS = 1 << 14, /* fixed counter 3 and PERF_METRICS */
 };
 
-/* The reason for the first need that is not met, or NULL. */
-const char *needs_unmet(unsigned needs, const struct pmu *pmu, const struct apic *apic);
+struct unmet_need {
+    enum cause cause;
+    const char *reason; /* NULL if every need is met */
+};
+
+/* What the CPU lacks comes before what pmucheck does. */
+struct unmet_need needs_unmet(unsigned needs, const struct pmu *pmu, const struct apic *apic);
+
+/* For a case that found fewer working counters among these than it needs. */
+static inline enum cause cause_of_shortage(const struct pmu *pmu, uint64_t wanted, unsigned needed)
+{
+    return bit_count(pmu->counters & wanted) < needed ? CAUSE_ABSENT : CAUSE_BLOCKED;
+}
+
+/* For something that only the tables of a core's design can promise, when they do not. */
+static inline enum cause cause_of_no_entry(const struct pmu *pmu)
+{
+    return pmu->design == CORE_UNKNOWN ? CAUSE_UNSUPPORTED : CAUSE_ABSENT;
+}

@@ -74,6 +74,7 @@ static const struct result *attempt(struct subject *subject)
         .pmi = &subject->pmi,
         .scratch = subject->scratch,
         .all_pebs_flags = all_pebs_flags,
+        .peer_with_pmu = subject->peer_with_pmu,
         .data = subject->data,
         .figure.json = findings->result.figure,
         .findings = findings,
@@ -148,7 +149,8 @@ static void raise_objection(const struct subject *sibling, const struct result *
     struct result *objection = &sibling->pair->objection;
     bool broke_a_rule = found->verdict == VERDICT_FAIL || found->verdict == VERDICT_ERRATUM;
 
-    *objection = (struct result){.verdict = broke_a_rule ? VERDICT_SKIP : found->verdict};
+    *objection = (struct result){.verdict = broke_a_rule ? VERDICT_SKIP : found->verdict,
+                                 .cause = broke_a_rule ? CAUSE_BLOCKED : found->cause};
     if (broke_a_rule)
         FORMAT(objection->reason, "on the sibling, cpu %u: expected %s, measured %s",
                sibling->index, found->expected, found->measured);
@@ -168,6 +170,11 @@ void subject_assist(struct subject *sibling, const struct test_case *test_case)
     }
 }
 
+void subject_set_peer_with_pmu(struct subject *subject, int32_t peer)
+{
+    subject->peer_with_pmu = peer;
+}
+
 const struct pmu *subject_pmu(const struct subject *subject)
 {
     return &subject->pmu;
@@ -176,19 +183,19 @@ const struct pmu *subject_pmu(const struct subject *subject)
 bool subject_can_run(const struct subject *subject, const struct test_case *test_case)
 {
     return !subject->unfit.reason[0] &&
-           !needs_unmet(test_case->needs, &subject->pmu, &subject->apic);
+           !needs_unmet(test_case->needs, &subject->pmu, &subject->apic).reason;
 }
 
 void subject_run_case(struct subject *subject, const struct test_case *test_case,
                       struct result *result)
 {
-    const char *unmet = needs_unmet(test_case->needs, &subject->pmu, &subject->apic);
+    struct unmet_need unmet = needs_unmet(test_case->needs, &subject->pmu, &subject->apic);
 
     if (subject->unfit.reason[0]) {
         *result = subject->unfit;
-    } else if (unmet) {
-        *result = (struct result){.verdict = VERDICT_SKIP};
-        FORMAT(result->reason, "%s", unmet);
+    } else if (unmet.reason) {
+        *result = (struct result){.verdict = VERDICT_SKIP, .cause = unmet.cause};
+        FORMAT(result->reason, "%s", unmet.reason);
     } else {
         *result = *run_attempts(subject, test_case);
     }

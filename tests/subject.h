@@ -16,6 +16,7 @@ struct subject {
     struct pmu pmu;
     struct apic apic;
     struct entry_inventory entry;
+    int32_t peer_with_pmu;
     /* What every case gets if the CPU could not be surveyed. Its reason is empty otherwise. */
     struct result unfit;
 

@@ -4,6 +4,7 @@
 #include "arch/msr.h"
 #include "drivers/lbr.h"
 #include "drivers/selector_probe.h"
+#include "tests/counting_probe.h"
 #include "tests/entry_state.h"
 
 size_t subject_memory_size(void)
@@ -25,6 +26,13 @@ static uint32_t read_microcode(enum vendor vendor)
     return (uint32_t)(vendor == VENDOR_INTEL ? value >> 32 : value);
 }
 
+static void withhold(struct subject *subject, const char *reason)
+{
+    subject->unfit.verdict = VERDICT_SKIP;
+    subject->unfit.cause = CAUSE_WITHHELD;
+    FORMAT(subject->unfit.reason, "%s", reason);
+}
+
 static void survey(void *context)
 {
     struct subject *subject = context;
@@ -36,10 +44,8 @@ static void survey(void *context)
     subject->pmu.microcode = read_microcode(claims.cpu.vendor);
     apic_find(&subject->apic);
     entry_record_registers(&subject->entry, &subject->pmu, &subject->apic);
-    if (subject->pmu.is_hidden) {
-        subject->unfit.verdict = VERDICT_SKIP;
-        FORMAT(subject->unfit.reason, "%s", subject->pmu.absence);
-    }
+    if (subject->pmu.is_hidden)
+        withhold(subject, subject->pmu.absence);
 }
 
 static void probe(void *context)
@@ -48,6 +54,7 @@ static void probe(void *context)
 
     pmu_probe_withheld_counters(&subject->pmu);
     selector_mask_narrow(&subject->pmu);
+    probe_counting(&subject->pmu);
 }
 
 static void record_pmu(const struct subject *subject, struct cpu_inventory *inventory)
@@ -104,12 +111,12 @@ struct subject *subject_create(void *memory, uint32_t index, struct cpu_inventor
     struct pmu_claims identity_only = {0};
 
     subject->index = index;
+    subject->peer_with_pmu = NO_PEER;
     entry_record_controls(&subject->entry);
     cpu_identify(&identity_only.cpu);
     pmu_describe(&subject->pmu, &identity_only);
     if (obstacle) {
-        subject->unfit.verdict = VERDICT_SKIP;
-        FORMAT(subject->unfit.reason, "%s", obstacle);
+        withhold(subject, obstacle);
     } else {
         window_init(&subject->window);
         run_step(subject, survey, "enumerating the CPU");
@@ -124,4 +131,6 @@ void subject_probe(struct subject *subject, struct cpu_inventory *inventory)
     if (!subject->unfit.reason[0])
         run_step(subject, probe, "probing the PMU");
     record_pmu(subject, inventory);
+    inventory->pmu.probed = true;
+    inventory->pmu.counted = subject->pmu.live_counters;
 }

@@ -179,13 +179,14 @@ void note(struct trial *t, const char *format, ...)
     findings_add_note(t->findings, buffer);
 }
 
-void skip(struct trial *t, const char *format, ...)
+void skip(struct trial *t, enum cause cause, const char *format, ...)
 {
     char buffer[PHRASE_SIZE];
     struct text reason = TEXT_IN(buffer);
 
     APPEND_ARGUMENTS(&reason, format);
     findings_end(t->findings, VERDICT_SKIP, buffer);
+    t->findings->result.cause = cause;
     window_abandon();
 }
 
@@ -202,7 +203,7 @@ void retry(struct trial *t, const char *format, ...)
 uint32_t need_msr(struct trial *t, struct optional_msr msr, const char *reason)
 {
     if (!msr_exists(msr))
-        skip(t, "%s", reason);
+        skip(t, CAUSE_ABSENT, "%s", reason);
     return msr_address(msr);
 }
 

@@ -11,6 +11,7 @@
 #include "drivers/errata.h"
 #include "drivers/pmi.h"
 #include "drivers/pmu_state.h"
+#include "report/result.h"
 #include "tests/evidence/figure.h"
 
 #define TRIAL_SCRATCH_SIZE (32 * PAGE_SIZE)
@@ -26,8 +27,9 @@ struct trial {
     /* TRIAL_SCRATCH_SIZE bytes, page-aligned and not cleared, that outlive the case's stack.
      * Anything that the hardware writes to, such as a DS area, belongs here. */
     void *scratch;
-    bool all_pebs_flags; /* the option pebs-flags=all */
-    const void *data;    /* that of the case */
+    bool all_pebs_flags;   /* the option pebs-flags=all */
+    int32_t peer_with_pmu; /* another chosen CPU that has a PMU, or NO_PEER */
+    const void *data;      /* that of the case */
     struct figure figure;
 
     /* The framework's own. */
@@ -89,8 +91,9 @@ void observe_yes_no(struct trial *t, bool yes);
 void note(struct trial *t, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* These end the attempt, with a reason. An earlier mismatch stands.
- * skip: this CPU cannot be asked. retry: noise spoiled it; `inconclusive` if that goes on. */
-_Noreturn void skip(struct trial *t, const char *format, ...) PRINTF_LIKE(2, 3);
+ * skip: this CPU cannot be asked; only CAUSE_ABSENT says that nothing was left to test.
+ * retry: noise spoiled it; `inconclusive` if that goes on. */
+_Noreturn void skip(struct trial *t, enum cause cause, const char *format, ...) PRINTF_LIKE(3, 4);
 _Noreturn void retry(struct trial *t, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* The address of a register that the case needs. A CPU that lacks it skips, for that reason. */

@@ -102,6 +102,7 @@ function resultBody(model, result, { brief }) {
       ...comparison(result, brief),
       ["Suspects", suspects],
       ["Erratum", result.erratum],
+      ["Cause", showsReason && result.cause],
       [isErratum ? "Workaround" : "Reason", showsReason && result.reason],
       ["Source", result.source],
     ]),

@@ -64,16 +64,34 @@ function foldType(cpus, cases) {
   return folds;
 }
 
-// The report's own status is believed only as far as its results bear it out.
+function leavesGap(result, results) {
+  const judge = String(result.reason).split(": see ")[1];
+  const explains = (other) =>
+    other.verdict === "erratum" && other.cpu === result.cpu && other.id === judge;
+  if (result.verdict !== "skip") return result.verdict === "inconclusive";
+  if (result.cause === "blocked") return !results.some(explains);
+  return ["unsupported", "withheld"].includes(result.cause);
+}
+
+// What the firmware would have said. A field that is left out counts against nothing.
+function statusWithoutFailure({ cpus, results }) {
+  const counted = (cpu) => (cpu.pmu?.counted ?? cpu.tested ?? true) && cpu.pmu?.present !== false;
+  if (list(cpus).length && !cpus.some(counted)) return "nothing validated";
+  const fallsShort = !list(cpus).every(counted) || results.some((each) => leavesGap(each, results));
+  return fallsShort ? "partial" : "validated";
+}
+
+// A report keeps the status that it states, unless no release could have stated it of such results.
+// selftest/fixtures/statuses.tsv holds this, the firmware and the command together.
 function statusOf(report, counts) {
   const judged = (result) =>
     !result.id.startsWith("platform.") && ["pass", "erratum", "observed"].includes(result.verdict);
   if (report.complete !== true) return "incomplete";
   if (counts.fail || counts.crash || report.status === "failed") return "failed";
   if (counts.error) return "error";
-  if (report.status === "nothing validated") return "nothing";
-  if ((report.status ?? "validated") !== "validated") return "error";
-  return report.results.some(judged) ? "validated" : "nothing";
+  const status = report.status ?? statusWithoutFailure(report);
+  if (status === "validated" && !report.results.some(judged)) return "nothing validated";
+  return own(STATUSES, status) ? status : "error";
 }
 
 function modelOf(report, summaries) {

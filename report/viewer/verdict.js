@@ -32,10 +32,11 @@ const UNKNOWN_PLATFORM = {
 };
 const STATUSES = {
   validated: { name: "Validated", mark: "✓", tone: "pass" },
+  partial: { name: "Partly tested", mark: "?", tone: "inconclusive" },
   failed: { name: "Failed", mark: "✗", tone: "fail" },
   error: { name: "Not validated", mark: "!", tone: "error" },
   incomplete: { name: "Incomplete run", mark: "!", tone: "error" },
-  nothing: { name: "Nothing validated", mark: "–", tone: "skip" },
+  "nothing validated": { name: "Nothing validated", mark: "–", tone: "skip" },
 };
 
 const headline = (model) => `${STATUSES[model.status].name} ${model.platform.where}`;
@@ -58,6 +59,12 @@ function banner(model) {
   return element("header", element(`div.banner.${platform.kind}`, words, element("bdi.run", run)));
 }
 
+function whyNothing(pmus) {
+  if (pmus.every((pmu) => pmu?.present === false)) return "No CPU has a PMU that could be examined.";
+  if (pmus.every((pmu) => pmu?.counted === false)) return "No counter was seen to count.";
+  return "No case judged the PMU.";
+}
+
 function explanation(model) {
   const { report, counts, status } = model;
   const having = (...verdicts) => report.results.filter((each) => verdicts.includes(each.verdict));
@@ -68,11 +75,11 @@ function explanation(model) {
       ? `${cases(results)} ${what} on ${cpuList([...new Set(cpusOf(results))])}.`
       : "";
   };
-  const hasPmu = [...model.cpus.values()].some((cpu) => cpu.pmu?.present !== false);
   const opening = {
     validated: "No case that ran found a new defect.",
     incomplete: "The run did not finish, so it validates nothing. Results are missing.",
-    nothing: hasPmu ? "No case judged the PMU." : "No CPU has a PMU that could be examined.",
+    partial: "No case failed, but not all that this machine claims was tested.",
+    "nothing validated": whyNothing([...model.cpus.values()].map((cpu) => cpu.pmu)),
     error: counts.error ? "" : "A CPU did not answer, or the machine went down as it was probed.",
   };
   return joined([
@@ -102,6 +109,32 @@ function caveats({ report, cpus }) {
     enabled > cpus.size && `The report covers ${cpus.size} of the machine's ${enabled} CPUs.`,
     report.boots > 1 && `The run was resumed, and took ${report.boots} boots.`,
   ].filter(Boolean);
+}
+
+function gapItem(gap) {
+  const cases = list(gap.cases);
+  const extent = [cases.length > 0 && counted(cases.length, "case"), gap.cause].filter(Boolean);
+  return element(
+    "li",
+    element("strong", `${joined(extent)} on ${cpuList(list(gap.cpus))}: `),
+    gap.what,
+    isGiven(gap.remedy) && [". To cover it: ", gap.remedy, "."],
+    cases.length > 0 && disclosure("Which cases", () => joined(cases, ", ")),
+  );
+}
+
+// Beside failures most gaps follow from them, so there the list is folded.
+function notCovered({ report, status }, { folded = status === "failed" } = {}) {
+  const gaps = list(report.gaps).filter(isRecord);
+  const parts = report.out_of_scope;
+  const items = () =>
+    element(
+      "ul",
+      gaps.map(gapItem),
+      isGiven(parts) && element("li", parts, ", which are outside pmucheck."),
+    );
+  if (!gaps.length && !isGiven(parts)) return false;
+  return element("div.gaps", disclosure(element("strong", "Not covered"), items, !folded));
 }
 
 function machineFacts({ report, cpus, types }) {
@@ -139,6 +172,7 @@ function verdictSection(model) {
     element("p", explanation(model)),
     suspectRanking(model),
     notes.length > 0 && element("ul", notes),
+    notCovered(model),
     element(
       "p.counts",
       seen.map((verdict) => badge(verdict, `${figureOf(counts[verdict])} ${verdict}`)),
@@ -163,6 +197,7 @@ function signOff(model) {
     "Sign-off",
     element("p", element("strong", `${headline(model)}. `), model.platform.meaning),
     element("p", run),
+    notCovered(model, { folded: false }),
     element("p", "☐ Accepted \u2003 ☐ Accepted with the exceptions below \u2003 ☐ Rejected"),
     element("div.blank", "Exceptions and remarks"),
     element("div.blanks", blanks),

@@ -9,6 +9,8 @@ from harness import COMMAND, on_profile, pmucheck, shared
 
 ALARMS = ("fail", "error", "crash")
 QUICK = {"skylake", "lunarlake", "zen4"}
+# Their Skymont cores offer automatic counter reload, and Panther Lake architectural PEBS too.
+BEYOND_THE_DRIVER = {"lunarlake", "arrowlake-h", "pantherlake"}
 LISTED = pmucheck("list", "cpus").stdout.splitlines() if COMMAND.exists() else []
 PROFILES = dict.fromkeys(line.split("\t")[0] for line in LISTED if not line.startswith("qemu"))
 
@@ -34,7 +36,8 @@ def answers(run):
 def test_calm(boot, profile):
     run = boot("--cpu", profile)
     assert findings(run, *ALARMS, "inconclusive", "erratum") == []
-    assert run.status == 0
+    assert run.status == (4 if profile in BEYOND_THE_DRIVER else 0)
+    assert {gap["cause"] for gap in run.report["gaps"]} <= {"unsupported"}
     assert len(run.report["cpus"]) >= 2
 
 
@@ -57,3 +60,4 @@ def test_noise(boot, profile):
 def test_all_errata_at_once(boot, profile):
     run = boot("--cpu", profile, "--fault", "errata", "--noise", seed_for(profile, "errata"))
     assert findings(run, *ALARMS) == []
+    assert "blocked" not in {gap["cause"] for gap in run.report["gaps"]}

@@ -70,6 +70,9 @@ def test_the_report_repeats_the_inventory(boot):
     run = boot(*MACHINES[0].values[0], only=SELECTION)
     inventory = json.loads(run.text("inventory.json"))
     assert inventory.keys() >= {"started", "options", "platform", "cpus"}
+    for cpu in inventory["cpus"]:
+        assert "counted" not in cpu["pmu"]
+        cpu["pmu"]["counted"] = True
     assert inventory.items() <= run.report.items()
 
 

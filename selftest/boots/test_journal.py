@@ -56,6 +56,14 @@ def test_a_reset_costs_one_case(boot):
     assert loaded(run.folder / "console.log") == run.report
 
 
+def test_a_skip_keeps_its_cause_across_a_reset(boot):
+    earlier = "enum.lbr-v2.freeze"
+    run = boot("--fault", RESET, only=f"{earlier},{FATAL}")
+    assert run.report["boots"] == 2
+    assert run.result(earlier)["cause"] == "absent"
+    assert [(gap["cause"], gap["cases"]) for gap in run.report["gaps"]] == [("withheld", [FATAL])]
+
+
 def test_a_run_waits_for_its_own_machine(tmp_path):
     stick = new_stick(tmp_path / "stick.img", f"only={AROUND_A_RESET}")
     first = Lab(stick, bus="usb", profile="skylake", faults=[RESET])
@@ -195,15 +203,15 @@ def test_without_a_journal_risky_cases_wait(tmp_path, settings, held_back):
     text = screen(Lab(stick, bus="usb", read_only=True, profile="skylake").boot())
     risky = "skip" if held_back else "observed"
     assert shown(text) == {(BEFORE, 0): "pass", (UNDEFINED, 0): risky, (PROBING, 0): risky}
-    assert ("2 skipped, as no journal can be written; set risky=yes" in text) == held_back
-    assert "pmucheck: finished: validated" in text
+    assert ("Gaps     2 cases withheld on cpu 0" in text) == held_back
+    assert f"pmucheck: finished: {'partial' if held_back else 'validated'}" in text
 
 
 @pytest.mark.full
 def test_risky_no_holds_them_back_with_a_journal_too(boot):
     run = boot(only=f"{BEFORE},{UNDEFINED}", risky="no")
     assert "risky=yes" in run.result(UNDEFINED)["reason"]
-    assert "Risky    2 skipped; set risky=yes" in run.output
+    assert "Gaps     1 case declined on cpu 0-1" in run.output
 
 
 def test_a_stick_that_fills_up_loses_nothing(tmp_path):
@@ -214,7 +222,7 @@ def test_a_stick_that_fills_up_loses_nothing(tmp_path):
     early, late = text.split("warning: cannot keep a journal: the volume is full")
     assert shown(early)
     assert shown(late)[UNDEFINED, 0] == "skip"
-    assert boot.finished == "validated"
+    assert boot.finished == "partial"
 
     (log := tmp_path / "console.log").write_bytes(boot.raw)
     assert loaded(log)["complete"]

@@ -46,7 +46,7 @@ def dispatch(text, chunk=1000):
     (step,) = GATE["script"]
     outcomes = {
         GATE["prompts"][0]: "fail",
-        step["failures"][0]["message"]: step["failures"][0]["exception"],
+        **{failure["message"]: failure["exception"] for failure in step["failures"]},
         step["successes"][0]["message"]: "pass",
     }
     return cases, outcomes[connection.expect(*outcomes).re.pattern]
@@ -82,6 +82,10 @@ def test_only_a_validated_run_passes(status):
     log = f"pmucheck 0.1.0\r\nLabel {FINISHED}validated\r\n{FINISHED}{status}\r\n"
     outcome = {"validated": "pass", "failed": "fail"}.get(status, "TestError")
     assert dispatch(log, chunk=1) == ({}, outcome)
+
+
+def test_the_job_runs_the_risky_cases_that_a_network_boot_would_hold_back():
+    assert "risky=yes" in JOB["actions"][1]["boot"]["commands"][-1].split()
 
 
 def test_a_hang_times_out(unsaved_console):

@@ -101,7 +101,7 @@ def test_a_hidden_address_makes_every_policy_safe(faulty):
         **{f"lbr.policy.{name}": "safe" for name in POLICIES},
         SAFE_POLICIES: ",".join(POLICIES),
     }
-    assert faulty.status == 0
+    assert not faulty.ids("fail", "crash", "error")
 
 
 def test_logging_no_far_branches_is_only_as_safe_as_the_hardware_filter(faulty):
@@ -110,6 +110,8 @@ def test_logging_no_far_branches_is_only_as_safe_as_the_hardware_filter(faulty):
 
 def test_a_broken_lbr_gives_no_answer(faulty):
     assert outcomes(faulty, cpu=2) == dict.fromkeys(HEALTHY, "skip")
+    assert faulty.status == 4
+    assert {(gap["cause"], *gap["cpus"]) for gap in faulty.report["gaps"]} == {("blocked", 2)}
 
 
 @pytest.mark.parametrize(

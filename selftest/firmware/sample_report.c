@@ -17,7 +17,12 @@ struct report *sample_report(void)
             .brand = "  Sample CPU",
             .core = "Skylake",
             .signature = 0x506e3,
-            .pmu = {.present = true, .version = 4, .gp_mask = 0xf, .fixed_mask = 0x7},
+            .pmu = {.present = true,
+                    .probed = true,
+                    .counted = true,
+                    .version = 4,
+                    .gp_mask = 0xf,
+                    .fixed_mask = 0x7},
         };
     }
     report =

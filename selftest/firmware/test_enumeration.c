@@ -54,7 +54,7 @@ static void skylake_is_described_in_full(void **state)
     assert_int_equal(counter_selector_msr(&pmu, 3), 0x189);
     assert_int_equal(counter_msr(&pmu, FIXED_REFERENCE_CYCLES), 0x30b);
     assert_int_equal(pmu.pebs_format, 3);
-    assert_null(needs_unmet(NEEDS_PMI | NEEDS_PEBS | NEEDS_FIXED_COUNTERS, &pmu, &xapic));
+    assert_null(needs_unmet(NEEDS_PMI | NEEDS_PEBS | NEEDS_FIXED_COUNTERS, &pmu, &xapic).reason);
 }
 
 static void an_unknown_cpu_gets_what_leaf_0xa_offers(void **state)
@@ -70,9 +70,9 @@ static void an_unknown_cpu_gets_what_leaf_0xa_offers(void **state)
 
     assert_int_equal(pmu_general_counters(&pmu), 0x3ff);
     assert_int_equal(pmu.events[EVENT_BRANCH_MISSES], 0);
-    assert_null(needs_unmet(NEEDS_INSTRUCTIONS | NEEDS_PMI, &pmu, &xapic));
-    assert_non_null(needs_unmet(NEEDS_BRANCHES, &pmu, &xapic));
-    assert_non_null(needs_unmet(NEEDS_KNOWN_CORE, &pmu, &xapic));
+    assert_null(needs_unmet(NEEDS_INSTRUCTIONS | NEEDS_PMI, &pmu, &xapic).reason);
+    assert_non_null(needs_unmet(NEEDS_BRANCHES, &pmu, &xapic).reason);
+    assert_non_null(needs_unmet(NEEDS_KNOWN_CORE, &pmu, &xapic).reason);
 }
 
 static void version_1_has_no_global_or_fixed_registers(void **state)
@@ -84,8 +84,8 @@ static void version_1_has_no_global_or_fixed_registers(void **state)
     assert_int_equal(counter_msr(&pmu, 1), 0xc2);
     assert_false(msr_exists(pmu.msr.global_ctrl) || msr_exists(pmu.msr.fixed_ctrl) ||
                  msr_exists(pmu.msr.pebs_enable));
-    assert_non_null(needs_unmet(NEEDS_GLOBAL_CONTROL, &pmu, &xapic));
-    assert_null(needs_unmet(NEEDS_PMI, &pmu, &xapic));
+    assert_non_null(needs_unmet(NEEDS_GLOBAL_CONTROL, &pmu, &xapic).reason);
+    assert_null(needs_unmet(NEEDS_PMI, &pmu, &xapic).reason);
 }
 
 static void misc_enable_can_withdraw_pebs(void **state)
@@ -108,9 +108,9 @@ static void a_known_model_without_leaf_0xa_has_no_pmu(void **state)
     struct pmu pmu = described(claims);
 
     assert_false(pmu.counters || msr_exists(pmu.msr.debugctl));
-    assert_string_equal(needs_unmet(NEEDS_KNOWN_CORE, &pmu, &xapic), pmu.absence);
-    assert_null(needs_unmet(NEEDS_APIC, &pmu, &xapic));
-    assert_non_null(needs_unmet(NEEDS_APIC, &pmu, &(struct apic){.mode = APIC_ABSENT}));
+    assert_string_equal(needs_unmet(NEEDS_KNOWN_CORE, &pmu, &xapic).reason, pmu.absence);
+    assert_null(needs_unmet(NEEDS_APIC, &pmu, &xapic).reason);
+    assert_non_null(needs_unmet(NEEDS_APIC, &pmu, &(struct apic){.mode = APIC_ABSENT}).reason);
 }
 
 static struct pmu_claims intel(uint32_t signature, struct cpuid leaf_a)
@@ -159,7 +159,7 @@ static void an_empty_fixed_bitmap_loses_no_counter(void **state)
     assert_int_equal(pmu.counters, 0xf000000ff);
     assert_int_equal(pmu.quirks, QUIRK_EMPTY_FIXED_BITMAP);
     assert_int_equal(pmu.metrics, 0);
-    assert_non_null(needs_unmet(NEEDS_ANY_THREAD, &pmu, &xapic));
+    assert_non_null(needs_unmet(NEEDS_ANY_THREAD, &pmu, &xapic).reason);
 }
 
 static void version_6_has_its_own_addresses_and_newer_features_have_names(void **state)
@@ -174,7 +174,8 @@ static void version_6_has_its_own_addresses_and_newer_features_have_names(void *
 
     assert_int_equal(counter_selector_msr(&pmu, 7), 0x191d);
     assert_int_equal(counter_msr(&pmu, FIXED_TOPDOWN_RETIRING), 0x1998);
-    assert_string_equal(needs_unmet(NEEDS_PEBS, &pmu, &xapic), "no driver for architectural PEBS");
+    assert_string_equal(needs_unmet(NEEDS_PEBS, &pmu, &xapic).reason,
+                        "no driver for architectural PEBS");
 }
 
 static void an_unknown_amd_part_gets_its_legacy_or_extended_counters(void **state)

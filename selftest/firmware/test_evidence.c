@@ -9,12 +9,12 @@ static const struct pmu intel = {
     .counters = 0xf | THREE_FIXED_COUNTERS,
     .msr = {.selector = 0x186,
             .general = 0x4c1,
-            .fixed = 0x309,
+            .fixed = {0x309},
             .stride = 1,
-            .fixed_ctrl = 0x38d,
-            .global_ctrl = 0x38f,
-            .global_status = 0x38e,
-            .global_ack = 0x390},
+            .fixed_ctrl = {0x38d},
+            .global_ctrl = {0x38f},
+            .global_status = {0x38e},
+            .global_ack = {0x390}},
     .lbr = {.depth = 32, .from = 0x680, .to = 0x6c0, .stride = 1},
 };
 static const struct pmu amd = {

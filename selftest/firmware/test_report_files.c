@@ -24,10 +24,10 @@ static void json_has_the_fields_and_omits_empty_texts(void **state)
     assert_captured("\"complete\": true,\n  \"status\": \"failed\",");
     assert_captured("\"platform\": {\"kind\": \"vm\", ");
     assert_captured("\"total\": 2, \"error\": 0, \"pass\": 1, \"fail\": 1,");
-    assert_captured(
-        "\"pebs_format\": 0},\n     \"cpuid\": []},\n    {\"index\": 1, \"apic_id\": 301,");
+    assert_captured("\"pebs_format\": 0, \"counted\": true},\n     \"cpuid\": []},\n    "
+                    "{\"index\": 1, \"apic_id\": 301,");
     assert_captured("\"gp_mask\": \"0x8000000000000001\", \"fixed_mask\": \"0x7\"");
-    assert_captured("\"pebs_format\": null},\n");
+    assert_captured("\"pebs_format\": null, \"counted\": true},\n");
     assert_captured("{\"leaf\": \"0x80000026\", \"subleaf\": \"0x1\", \"eax\": \"0x2\", "
                     "\"ebx\": \"0x0\", \"ecx\": \"0x4\", \"edx\": \"0xffffffff\"}]}\n  ],");
     assert_captured("{\"id\": \"counter.a\", \"cpu\": 0, \"verdict\": \"fail\", "
@@ -75,10 +75,13 @@ static void ktap_has_a_line_for_each_verdict(void **state)
                     "not ok 3 a.b.cpu0\n"
                     "ok 4 a.b.cpu0 # XFAIL erratum\n"
                     "ok 5 a.b.cpu0 # observed\n"
+                    "# cause: \"unsupported\"\n"
                     "# reason: \"no PEBS\"\n"
                     "ok 6 a.b.cpu0 # SKIP no PEBS\n"
                     "ok 7 a.b.cpu0 # SKIP inconclusive\n"
-                    "not ok 8 a.b.cpu0 # crash\n");
+                    "not ok 8 a.b.cpu0 # crash\n"
+                    "# not covered: \"1 case unsupported on cpu 0: no PEBS\"\n"
+                    "# to cover it: \"use a later pmucheck");
 }
 
 static void text_cannot_become_ktap_syntax(void **state)
@@ -89,7 +92,8 @@ static void text_cannot_become_ktap_syntax(void **state)
     sample_result("a#b", VERDICT_PASS);
     report->label = "\x1b\nnot ok 2 x\nKTAP version 1";
     ktap_write(capture_start(), report);
-    assert_captured("\nok 1 a_b.cpu0\n# label: \"  not ok 2 x KTAP version 1\"\n");
+    assert_captured("\nok 1 a_b.cpu0\n# ");
+    assert_captured("\n# label: \"  not ok 2 x KTAP version 1\"\n");
 }
 
 int main(void)

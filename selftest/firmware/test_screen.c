@@ -60,7 +60,7 @@ static void the_summary_leads_with_verdict_and_platform(void **state)
 
     (void)state;
     sample_result("pebs.flags.cmask", VERDICT_OBSERVED)->answer = "honoured";
-    sample_result("pebs.flags.inv", VERDICT_SKIP);
+    sample_result("pebs.flags.inv", VERDICT_SKIP)->cause = CAUSE_ABSENT;
     summarise(report);
     assert_captured("======== VALIDATED: ");
     assert_captured("Platform HARDWARE\nMachine  Sample CPU, 2 CPUs tested\n");
@@ -89,6 +89,29 @@ static void the_summary_says_why_nothing_was_validated(void **state)
     report->cpus[0].pmu.present = report->cpus[1].pmu.present = false;
     summarise(report);
     assert_captured("NOTHING VALIDATED: no PMU, so nothing was validated");
+}
+
+static void the_summary_says_what_was_not_covered_and_how_to_cover_it(void **state)
+{
+    const char *const reasons[] = {RISKY_LACKS_A_JOURNAL, "second", "third"};
+    struct report *report = sample_report();
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(reasons); i++) {
+        struct outcome *result = sample_result("pebs.a", VERDICT_SKIP);
+
+        result->cause = CAUSE_WITHHELD;
+        result->reason = reasons[i];
+    }
+    summarise(report);
+    assert_captured("======== PARTIAL: ");
+    assert_captured(
+        "Gaps     1 case withheld on cpu 0\n           " RISKY_LACKS_A_JOURNAL "\n"
+        "           to cover: boot from a stick that can be written, or set risky=yes\n");
+    assert_captured("Not covered: 1 more gap (see report); uncore");
+    sample_result("pebs.b", VERDICT_FAIL);
+    summarise(report);
+    assert_captured("Not covered: 3 gaps (see report); uncore");
 }
 
 static void the_fullest_summary_fits_and_shows_a_failure(void **state)
@@ -143,6 +166,7 @@ int main(void)
         cmocka_unit_test(a_failure_shows_all_its_evidence),
         cmocka_unit_test(the_summary_leads_with_verdict_and_platform),
         cmocka_unit_test(the_summary_says_why_nothing_was_validated),
+        cmocka_unit_test(the_summary_says_what_was_not_covered_and_how_to_cover_it),
         cmocka_unit_test(the_fullest_summary_fits_and_shows_a_failure),
         cmocka_unit_test(a_long_label_is_cut_between_characters),
     };

@@ -14,8 +14,9 @@ from junitparser import JUnitXml
 from harness import COMMAND, pmucheck
 from pmucheck import junit, ocp
 from pmucheck.report import convert
-from pmucheck.schema import Reading
+from pmucheck.schema import Reading, status_of
 from published import HOSTILE, HOSTILE_SPELLED, LEAST, REGISTER, fullest, with_verdicts
+from status_table import each_row
 
 SAVED = Path(__file__).parent / "saved/0.1.0"
 ON_PLATFORM = [{"id": "platform.nmi.self", "cpu": 0, "verdict": "pass"}]
@@ -28,7 +29,8 @@ ENDINGS = [
     (with_verdicts("fail", status="validated"), "COMPLETE FAIL"),
     (with_verdicts("pass", "error"), "ERROR NOT_APPLICABLE"),
     (with_verdicts("pass", status="error"), "ERROR NOT_APPLICABLE"),
-    (with_verdicts("pass", status="failed"), "ERROR NOT_APPLICABLE"),
+    (with_verdicts("pass", status="failed"), "COMPLETE FAIL"),
+    (with_verdicts("pass", status="partial"), "SKIP NOT_APPLICABLE"),
     (with_verdicts("pass", complete=False, cpus=[]), "ERROR NOT_APPLICABLE"),
     (with_verdicts("pass", status="nothing validated"), "SKIP NOT_APPLICABLE"),
     (with_verdicts("skip", "inconclusive"), "SKIP NOT_APPLICABLE"),
@@ -86,6 +88,22 @@ def test_only_a_validated_run_reads_as_a_pass(report, ending):
     assert " ".join(stream[-1]["testRunArtifact"]["testRunEnd"].values()) == ending
     declared = parts(stream, "testRunStart")[0]["dutInfo"]["hardwareInfos"]
     assert [each["hardwareInfoId"] for each in declared] == ["cpu0"]
+
+
+@each_row
+def test_the_status_is_that_of_the_table(made, status):
+    assert status_of(made) == status
+
+
+def test_both_formats_say_what_was_not_covered_and_how_to_cover_it():
+    report = fullest() | {"status": "partial", "results": fullest()["results"][1:5]}
+    gap = "Not covered, withheld on CPU 0: no journal (counter.skip). To cover it: set risky=yes"
+    (suite,) = suites(report)
+    (error,) = list(suite)[-1].result
+    assert (error.type, error.text) == ("partial", gap)
+    assert "Not covered: uncore" in suite.tostring().decode()
+    messages = [each["message"] for each in parts(artifacts(report), "log")]
+    assert {gap, "Not covered: uncore, which are outside pmucheck"} <= set(messages)
 
 
 @pytest.mark.parametrize("kind", ["hardware", "vm", "simulated", "unknown"])
@@ -171,9 +189,7 @@ def test_a_page_is_not_sent_to_a_terminal():
 
 
 @pytest.mark.parametrize("form", ["junit", "ocp"])
-def test_memory_does_not_grow_with_the_reports(tmp_path, monkeypatch, form):
-    monkeypatch.setattr("pmucheck.loader.REPORT_LIMIT", 1 << 16)  # reading reserves as much
-
+def test_memory_does_not_grow_with_the_reports(tmp_path, form):
     def peak(count):
         tracemalloc.start()
         convert([SAVED] * count, form, tmp_path / "out")

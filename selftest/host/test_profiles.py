@@ -4,6 +4,7 @@ import csv
 import re
 import struct
 import subprocess
+from dataclasses import replace
 
 import pytest
 
@@ -29,6 +30,15 @@ def expectations():
         return list(csv.DictReader(table, delimiter="\t"))
 
 
+def without_ibs(cpu):
+    """The model has no IBS, so a profile does not announce it. A dump shows all that it claims."""
+    rows = [row for row in cpu.rows if row.leaf != 0x8000001B]
+    rows = [
+        row._replace(ecx=row.ecx & ~(1 << 10)) if row.leaf == 0x80000001 else row for row in rows
+    ]
+    return replace(cpu, rows=rows)
+
+
 def test_every_dump_has_a_profile():
     assert set(profiles()) == {row["profile"] for row in expectations()}
 
@@ -36,7 +46,7 @@ def test_every_dump_has_a_profile():
 @pytest.mark.parametrize("question", ["cpuid", "check"])
 @pytest.mark.parametrize("profile", profiles())
 def test_a_profile_is_the_same_machine_as_its_dump(profile, question):
-    dump = statements_of(read_dump(shared(f"cpuid/{profile}.txt")))
+    dump = statements_of(list(map(without_ibs, read_dump(shared(f"cpuid/{profile}.txt")))))
     from_profile = ask(question, f"profile {profile}")
     assert len(from_profile) >= 2
     assert from_profile == ask(question, *dump)

@@ -9,6 +9,7 @@ from browser import chromium
 from harness import ROOT, pmucheck
 from pmucheck import viewer
 from pmucheck.status import Trouble
+from status_table import each_row
 from viewer_samples import FIGURES, HOSTILE, HOSTILE_AS_SHOWN, REGISTERS, figure, report, result
 
 pytestmark = pytest.mark.xdist_group("viewer")
@@ -60,21 +61,35 @@ def test_the_platform_is_in_the_banner_the_verdict_and_each_answer(show, kind, b
     assert page.count(".damaged") == 0
 
 
-@pytest.mark.parametrize(
-    ("results", "changes", "headline"),
-    [
-        (HEALTHY, {"complete": False, "status": "validated"}, "Incomplete run"),
-        ([*HEALTHY, FAILURE], {"status": "validated"}, "Failed"),
-        ([result(EXACT, verdict="error")], {}, "Not validated"),
-        (HEALTHY, {"status": "error"}, "Not validated"),
-        ([result("platform.nmi"), result(EXACT, verdict="skip")], {}, "Nothing validated"),
-        ([], {"status": "validated"}, "Nothing validated"),
-    ],
-)
-def test_only_a_whole_healthy_run_reads_as_validated(show, results, changes, headline):
-    page = show(report(results, **changes))
-    assert headline in page.text("h1")
-    assert "Validated" not in page.text() + page.title
+HEADLINES = {
+    "validated": "Validated",
+    "partial": "Partly tested",
+    "nothing validated": "Nothing validated",
+    "failed": "Failed",
+    "error": "Not validated",
+}
+
+
+@each_row
+def test_the_status_is_that_of_the_table(show, made, status):
+    page = show(made)
+    assert (HEADLINES[status] if made["complete"] else "Incomplete run") in page.text("h1")
+    assert ("Validated" in page.text() + page.title) == (status == "validated")
+
+
+def test_a_run_without_results_validates_nothing(show):
+    assert "Nothing validated" in show(report([], status="validated")).text("h1")
+
+
+def test_the_verdict_and_the_sign_off_say_what_was_not_covered(show):
+    gap = {"what": HOSTILE, "cause": "withheld", "remedy": "set risky=yes", "cpus": [0]}
+    gaps = [gap | {"cases": [CMASK]}]
+    page = show(report(HEALTHY, status="partial", gaps=gaps, out_of_scope="uncore"), media="print")
+    for place in (".verdict", "#sign-off"):
+        assert "Partly tested in simulation" in page.text(place)
+        assert f"1 case withheld on CPU 0: {HOSTILE_AS_SHOWN}" in page.text(place)
+        assert "To cover it: set risky=yes" in page.text(place)
+        assert "uncore, which are outside pmucheck" in page.text(place)
 
 
 def test_a_page_that_is_cut_off_says_so(show):

@@ -68,7 +68,8 @@ static void selectors_act_alike(struct trial *t)
 
     counters = on_branches(counters, &control, BRANCHES / 16);
     if (bit_count(counters) < FEWEST_COUNTERS)
-        skip(t, "fewer than %d counters count branches in ring 3", FEWEST_COUNTERS);
+        skip(t, cause_of_shortage(t->pmu, GENERAL_COUNTERS, FEWEST_COUNTERS),
+             "fewer than %d counters count branches in ring 3", FEWEST_COUNTERS);
     FOR_EACH_BIT (bit, tried) {
         struct readings counts = count_with(t, counters, BIT(bit));
         uint64_t near = on_branches(counters, &counts, BRANCHES / 8);
@@ -80,7 +81,7 @@ static void selectors_act_alike(struct trial *t)
             ignored[counter] |= BIT(bit);
     }
     if (!telling)
-        skip(t, "no bit takes the counters off retired branches");
+        skip(t, CAUSE_BLOCKED, "no bit takes the counters off retired branches");
     FOR_EACH_BIT (counter, counters)
         expect_hex(t, 0, ignored[counter], "ignored by %s alone", counter_name(counter).text);
     note(t, "of %#lx, bits %#lx changed the count", tried, telling);

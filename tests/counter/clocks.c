@@ -40,7 +40,7 @@ CASE("counter.cycles.agree", core_cycles_agree, NEEDS_INSTRUCTIONS | NEEDS_CORE_
 static void reference_cycles_agree(struct trial *t)
 {
     if (!t->pmu->events[EVENT_REFERENCE_CYCLES])
-        skip(t, "the CPU does not offer this event");
+        skip(t, CAUSE_ABSENT, "the CPU does not offer this event");
 
     uint64_t counters = working_counters(t, GENERAL_COUNTERS);
     struct bank bank = bank_of(counters, in_all_rings(t->pmu, EVENT_REFERENCE_CYCLES));

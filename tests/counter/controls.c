@@ -12,9 +12,9 @@
 static uint64_t leave_out(struct trial *t, uint64_t counters, uint64_t unfit, const char *why)
 {
     if (!counters)
-        skip(t, "the CPU has no counter for this");
+        skip(t, CAUSE_ABSENT, "the CPU has no counter for this");
     if (unfit == counters)
-        skip(t, "%s %s",
+        skip(t, CAUSE_BLOCKED, "%s %s",
              bit_count(unfit) > 1 ? "every counter" : counter_name(lowest_bit(unfit)).text, why);
     FOR_EACH_BIT (counter, unfit)
         note(t, "left out %s, which %s", counter_name(counter).text, why);
@@ -37,7 +37,7 @@ uint64_t counters_that_read_back(struct trial *t, uint64_t wanted)
 
     FOR_EACH_BIT (counter, counters)
         unfit |= reads_zero(t->pmu, counter) ? BIT(counter) : 0;
-    return leave_out(t, counters, unfit, "holds no value (see counter.write.holds)");
+    return leave_out(t, counters, unfit, "holds no value: see counter.write.holds");
 }
 
 static bool accepts(uint32_t msr, uint64_t value)
@@ -87,7 +87,7 @@ uint64_t working_counters(struct trial *t, uint64_t wanted)
     FOR_EACH_BIT (counter, counters)
         unfit |= can_be_started(t->pmu, counter) ? 0 : BIT(counter);
     unfit |= miscounting(t, counters & ~unfit);
-    return leave_out(t, counters, unfit, "does not work (see counter.each.counts)");
+    return leave_out(t, counters, unfit, "does not work: see counter.each.counts");
 }
 
 uint64_t counters_for(const struct pmu *pmu, enum arch_event event)

@@ -81,7 +81,7 @@ static void fixed_counters_keep_pace(struct trial *t)
         asked = true;
     }
     if (!asked)
-        skip(t, "no fixed counter has anything to be compared with");
+        skip(t, CAUSE_BLOCKED, "no fixed counter has anything to be compared with");
 }
 CASE("counter.fixed.drift", fixed_counters_keep_pace, NEEDS_INSTRUCTIONS | NEEDS_FIXED_COUNTERS,
      "No fixed counter drifts from the same event on the general counters, or from the TSC",

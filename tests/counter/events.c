@@ -12,7 +12,7 @@
 static struct bank bank_for(struct trial *t, enum arch_event event)
 {
     if (!t->pmu->events[event])
-        skip(t, "the CPU does not offer this event");
+        skip(t, CAUSE_ABSENT, "the CPU does not offer this event");
     return bank_of(working_counters(t, GENERAL_COUNTERS), in_all_rings(t->pmu, event));
 }
 
@@ -139,7 +139,7 @@ static void unit_masks_select(struct trial *t)
         }
     }
     if (!asked)
-        skip(t, "no unit masks for branches are known on this core");
+        skip(t, cause_of_no_entry(t->pmu), "no unit masks for branches are known on this core");
     /* Bit 7, for which Skylake has no branch event. Earlier cores leak these to their siblings. */
     if (t->pmu->design == CORE_SKYLAKE)
         expect_kind(t, counters & core_event_counters(t->pmu, events->stores), events->stores,

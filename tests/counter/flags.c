@@ -33,7 +33,8 @@ static struct readings count_divides(const struct bench *bench, enum arch_event 
 static struct bench set_up(struct trial *t, uint64_t flags)
 {
     if ((t->pmu->selector_mask & flags) != flags)
-        skip(t, "the selectors do not take bits %#lx", flags & ~t->pmu->selector_mask);
+        skip(t, CAUSE_ABSENT, "the selectors do not take bits %#lx",
+             flags & ~t->pmu->selector_mask);
 
     uint64_t counters = counters_for(t->pmu, EVENT_CORE_CYCLES) & GENERAL_COUNTERS;
     struct bench bench = {.t = t, .counters = working_counters(t, counters)};
@@ -41,7 +42,7 @@ static struct bench set_up(struct trial *t, uint64_t flags)
 
     bench.cycles = median_count(bench.counters, &plain);
     if (bench.cycles < 4 * INSTRUCTIONS)
-        skip(t, "%ld divides took only %ld cycles", DIVIDES, bench.cycles);
+        skip(t, CAUSE_BLOCKED, "%ld divides took only %ld cycles", DIVIDES, bench.cycles);
     return bench;
 }
 
@@ -125,7 +126,7 @@ CASE("counter.flags.edge", edge_counts_beginnings, NEEDS_INSTRUCTIONS | NEEDS_CO
 static void eq_wants_the_very_count(struct trial *t)
 {
     if (!(t->pmu->selector_mask & EVTSEL_EQ))
-        skip(t, "the CPU offers no EQ flag");
+        skip(t, CAUSE_ABSENT, "the CPU offers no EQ flag");
 
     struct bench bench = set_up(t, EVTSEL_CMASK(3));
     struct call loop = rounds_of(workload_loop, LOOP_ROUNDS);
@@ -136,7 +137,7 @@ static void eq_wants_the_very_count(struct trial *t)
     int64_t left = median_count(bench.counters, &any) - excluded;
 
     if (excluded < LOOP_ROUNDS / 8)
-        skip(t, "only %ld cycles retired several instructions", excluded);
+        skip(t, CAUSE_BLOCKED, "only %ld cycles retired several instructions", excluded);
     expect_all_between(t, bench.counters, &one, left - excluded / 2, left + excluded / 2,
                        "for instructions with CMASK=1 EQ");
     expect_every_cycle(&bench, EVENT_CORE_CYCLES, EVTSEL_EQ | EVTSEL_CMASK(1));

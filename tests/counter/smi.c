@@ -45,7 +45,7 @@ static unsigned counter_blind_to_ring_0(struct trial *t)
         if (!measure_count(t, counter, selector, rounds_of(workload_loop, 1)))
             return counter;
     }
-    skip(t, "no counter leaves ring 0 out (see counter.rings.kernel)");
+    skip(t, CAUSE_BLOCKED, "no counter leaves ring 0 out: see counter.rings.kernel");
 }
 
 static void smm_code_is_counted(struct trial *t)
@@ -53,7 +53,7 @@ static void smm_code_is_counted(struct trial *t)
     const struct pmu *pmu = t->pmu;
 
     if (!msr_exists(pmu->msr.smi_count) || !msr_exists(pmu->msr.debugctl))
-        skip(t, "the CPU does not count SMIs");
+        skip(t, CAUSE_ABSENT, "the CPU does not count SMIs");
 
     unsigned counter = counter_blind_to_ring_0(t);
     struct leak open = watch(t, counter, pmu->idle_debugctl & ~DEBUGCTL_FREEZE_WHILE_SMM);

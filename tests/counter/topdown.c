@@ -17,7 +17,7 @@ static void slots_follow_cycles(struct trial *t)
     const struct pmu *pmu = t->pmu;
 
     if (!counters_for(pmu, EVENT_TOPDOWN_SLOTS))
-        skip(t, "the CPU offers no topdown slots");
+        skip(t, CAUSE_ABSENT, "the CPU offers no topdown slots");
 
     uint64_t counters = working_counters(t, counters_for(pmu, EVENT_TOPDOWN_SLOTS));
     uint64_t clock = working_counters(t, BIT(FIXED_CORE_CYCLES));
@@ -54,7 +54,7 @@ static void categories_count(struct trial *t)
     for (size_t i = 0; i < COUNT_OF(categories); i++)
         wanted |= counters_for(t->pmu, categories[i].event);
     if (!wanted)
-        skip(t, "the CPU offers no topdown events");
+        skip(t, CAUSE_ABSENT, "the CPU offers no topdown events");
 
     uint64_t working = working_counters(t, wanted);
 

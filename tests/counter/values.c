@@ -53,7 +53,7 @@ static void legacy_writes_extend_the_sign(struct trial *t)
     static const uint64_t values[] = {0x80000000, 0x7fffffff, 0x5a7654321f, 0x5a89abcdef};
 
     if (t->pmu->kind != PMU_ARCHITECTURAL)
-        skip(t, "AMD's counters take every write at full width");
+        skip(t, CAUSE_ABSENT, "AMD's counters take every write at full width");
 
     uint64_t counters = counters_that_read_back(t, LEGACY_GENERAL_COUNTERS);
 
@@ -164,7 +164,7 @@ static void expect_general_aliases(struct trial *t, uint64_t counters, uint32_t 
 static void version_6_addresses_are_aliases(struct trial *t)
 {
     if (t->pmu->msr.general != IA32_PMC_GP0_CTR)
-        skip(t, "the PMU is older than version 6");
+        skip(t, CAUSE_ABSENT, "the PMU is older than version 6");
 
     uint64_t counters = counters_that_read_back(t, LEGACY_GENERAL_COUNTERS | LEGACY_FIXED_COUNTERS);
 
@@ -194,9 +194,9 @@ static void older_addresses_are_aliases(struct trial *t)
         expect_general_aliases(t, counters_that_read_back(t, LEGACY_GENERAL_COUNTERS),
                                IA32_PERFEVTSEL0, IA32_PMC0);
     else if (pmu->msr.general == IA32_PMC_GP0_CTR)
-        skip(t, "counter.alias.version-6 covers them");
+        skip(t, CAUSE_ABSENT, "counter.alias.version-6 covers them");
     else
-        skip(t, "each counter has one address");
+        skip(t, CAUSE_ABSENT, "each counter has one address");
 }
 CASE("counter.alias.legacy", older_addresses_are_aliases, NEEDS_PMU,
      "Intel's full-width and AMD's extended registers are the same as the legacy ones",

@@ -35,9 +35,9 @@ static void expect_misses(struct trial *t, unsigned counter, int64_t branches)
 static void offered_misses_are_real(struct trial *t)
 {
     if (t->pmu->quirks & QUIRK_NO_BRANCH_MISSES)
-        skip(t, "CPUID withdraws the branch-miss event, for erratum AAJ80");
+        skip(t, CAUSE_ABSENT, "CPUID withdraws the branch-miss event, for erratum AAJ80");
     if (!t->pmu->events[EVENT_BRANCH_MISSES])
-        skip(t, "CPUID offers no branch-miss event");
+        skip(t, CAUSE_ABSENT, "CPUID offers no branch-miss event");
     FOR_EACH_BIT (counter, pmu_general_counters(t->pmu)) {
         int64_t branches = count(t, counter, EVENT_BRANCHES, workload_tossed_branches);
 
@@ -46,7 +46,7 @@ static void offered_misses_are_real(struct trial *t)
             return;
         }
     }
-    skip(t, "no counter counts all the branches");
+    skip(t, CAUSE_BLOCKED, "no counter counts all the branches");
 }
 CASE("enum.branch-misses.offered", offered_misses_are_real, NEEDS_BRANCHES,
      "Where the branch-miss event is offered, it tells random branches from steady ones",

@@ -85,7 +85,8 @@ static void capabilities_are_true(struct trial *t)
     const struct pmu *pmu = t->pmu;
 
     if (!(pmu->capabilities & (PERF_CAP_FW_WRITE | PERF_CAP_SMM_FREEZE)))
-        skip(t, "IA32_PERF_CAPABILITIES announces neither full-width writes nor the SMM freeze");
+        skip(t, CAUSE_ABSENT,
+             "IA32_PERF_CAPABILITIES announces neither full-width writes nor the SMM freeze");
     expect_claim(t, PERF_CAP_FW_WRITE, any_full_width_counter_holds(pmu), "full-width counters");
     expect_claim(t, PERF_CAP_SMM_FREEZE, holds(IA32_DEBUGCTL, DEBUGCTL_FREEZE_WHILE_SMM),
                  "FREEZE_WHILE_SMM");

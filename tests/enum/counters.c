@@ -1,32 +1,18 @@
 /* The list of counters, against the hardware. */
 #include "arch/msr.h"
 #include "tests/case.h"
+#include "tests/counting_probe.h"
 #include "tests/measure.h"
-#include "tests/workloads.h"
-
-#define ROUNDS 100
-
-/* The events of any later fixed counter are not known, so it can only be shown to exist. */
-#define KNOWN_COUNTERS (GENERAL_COUNTERS | BITS(FIXED_TOPDOWN_RETIRING, FIXED_INSTRUCTIONS))
 
 /* How far the search for unlisted general counters goes where addresses set no nearer limit. */
 #define SEARCHED_GENERAL_COUNTERS 16
 #define SEARCHED_AMD_COUNTERS     8
 
-/* Its mispredictions feed the topdown counters too. */
-static const struct call busy = {
-    .workload = workload_tossed_branches, .argument = ROUNDS, .ring = RING_0};
-
-static uint64_t busy_selector(struct trial *t)
+static uint64_t need_busy_selector(struct trial *t)
 {
-    static const enum arch_event choices[] = {EVENT_INSTRUCTIONS, EVENT_CORE_CYCLES,
-                                              EVENT_BRANCHES};
-
-    for (size_t i = 0; i < COUNT_OF(choices); i++) {
-        if (t->pmu->events[choices[i]])
-            return t->pmu->events[choices[i]] | EVTSEL_ALL_RINGS;
-    }
-    skip(t, "CPUID offers no instructions, core cycles or branches event");
+    if (!busy_selector(t->pmu))
+        skip(t, CAUSE_ABSENT, "CPUID offers no instructions, core cycles or branches event");
+    return busy_selector(t->pmu);
 }
 
 /* The first of the counter's registers that cannot be read, or 0. */
@@ -43,7 +29,7 @@ static uint32_t missing_register(const struct pmu *pmu, unsigned counter)
 
 static void listed_counters_count(struct trial *t)
 {
-    uint64_t selector = busy_selector(t);
+    uint64_t selector = need_busy_selector(t);
 
     FOR_EACH_BIT (counter, t->pmu->counters) {
         struct counter_name name = counter_name(counter);
@@ -54,7 +40,7 @@ static void listed_counters_count(struct trial *t)
             expect_that(t, false, FORMAT(wanted, "the registers of %s", name.text),
                         "MSR %#x cannot be read", missing);
         else if (BIT(counter) & KNOWN_COUNTERS)
-            expect_between(t, 1, INT64_MAX, measure_count(t, counter, selector, busy), "on %s",
+            expect_between(t, 1, INT64_MAX, measure_count(t, counter, selector, busy_call), "on %s",
                            name.text);
     }
 }
@@ -68,7 +54,7 @@ static void expect_width(struct trial *t, unsigned counter, uint64_t selector)
     const struct pmu *pmu = t->pmu;
     uint64_t all_ones = counter_value_mask(pmu, counter);
     struct counter_name name = counter_name(counter);
-    struct call call = busy;
+    struct call call = busy_call;
 
     counter_write(pmu, counter, -1);
     if (!expect_hex(t, all_ones, counter_read(pmu, counter), "in %s when full", name.text))
@@ -83,12 +69,12 @@ static void expect_width(struct trial *t, unsigned counter, uint64_t selector)
 
 static void widths_are_as_stated(struct trial *t)
 {
-    uint64_t selector = busy_selector(t);
+    uint64_t selector = need_busy_selector(t);
     bool any = false;
 
     FOR_EACH_BIT (counter, t->pmu->counters & KNOWN_COUNTERS) {
         /* enum.counters.listed reports these. */
-        if (missing_register(t->pmu, counter) || !measure_count(t, counter, selector, busy)) {
+        if (missing_register(t->pmu, counter) || !measure_count(t, counter, selector, busy_call)) {
             note(t, "%s does not count", counter_name(counter).text);
             continue;
         }
@@ -96,7 +82,7 @@ static void widths_are_as_stated(struct trial *t)
         any = true;
     }
     if (!any)
-        skip(t, "no counter counts");
+        skip(t, CAUSE_BLOCKED, "no counter counts");
 }
 CASE("enum.counters.width", widths_are_as_stated, NEEDS_PMU,
      "Every counter holds as many bits as the CPU states, and wraps there",
@@ -132,7 +118,7 @@ static void unlisted_counters(struct trial *t)
     struct text names = TEXT_IN(buffer);
 
     if (!msr_try_read(MSR_NEVER_IMPLEMENTED, &value))
-        skip(t, "MSRs that do not exist can be read here");
+        skip(t, CAUSE_ABSENT, "MSRs that do not exist can be read here");
     FOR_EACH_BIT (counter, wider.counters & ~listed)
         found |= missing_register(&wider, counter) ? 0 : BIT(counter);
     counter_names(&names, found);

@@ -48,7 +48,7 @@ static void expect_amd_agrees(struct trial *t, const struct pmu_claims *claims)
     struct cpuid leaf = claims->amd_perfmon;
 
     if (!(leaf.eax & CPUID_80000022_EAX_PERFMON_V2))
-        skip(t, "before PerfMonV2, only one leaf describes the counters");
+        skip(t, CAUSE_ABSENT, "before PerfMonV2, only one leaf describes the counters");
     expect_that(t, claims->amd_features.ecx & CPUID_80000001_ECX_PERFCTR_CORE,
                 "the extended counters in leaf 0x80000001, with PerfMonV2", "ECX is %#x",
                 claims->amd_features.ecx);
@@ -104,6 +104,8 @@ static void newer_features(struct trial *t)
     struct text list = TEXT_IN(buffer);
 
     append_if(&list, pmu->features & FEATURE_ARCH_PEBS, " architectural PEBS");
+    append_if(&list, pmu->features & FEATURE_IBS, " IBS");
+    append_if(&list, pmu->features & FEATURE_BRS, " BRS");
     append_if(&list, pmu->features & FEATURE_AUTO_RELOAD, " auto counter reload");
     append_if(&list, pmu->version > NEWEST_VERSION, " what perfmon adds after version 6");
     append_if(&list, offered >> ARCH_EVENT_COUNT, " architectural events after LBR inserts");
@@ -111,7 +113,7 @@ static void newer_features(struct trial *t)
     append_if(&list, pmu->claims.perfmon_ext[SUBLEAF_FEATURES].eax >> SUBLEAF_COUNT,
               " subleaves of leaf 0x23 after 5");
     if (list.length)
-        skip(t, "no driver for%s", list.data);
+        skip(t, CAUSE_UNSUPPORTED, "no driver for%s", list.data);
     observe(t, "none");
 }
 CASE("enum.features.newer", newer_features, NEEDS_PMU,
@@ -120,7 +122,7 @@ CASE("enum.features.newer", newer_features, NEEDS_PMU,
 static void lbr_v2_freeze(struct trial *t)
 {
     if (!msr_exists(t->pmu->msr.debug_extension))
-        skip(t, "the CPU does not offer AMD's LBR v2");
+        skip(t, CAUSE_ABSENT, "the CPU does not offer AMD's LBR v2");
     observe_yes_no(t, t->pmu->freeze_bits & DEBUGCTL_FREEZE_LBRS_ON_PMI);
     note(t, "leaf 0x80000022 has %#x in EAX", t->pmu->claims.amd_perfmon.eax);
 }

@@ -13,7 +13,7 @@ static uint64_t run_metrics(struct trial *t)
     uint64_t enables = BIT(FIXED_TOPDOWN_SLOTS) | GLOBAL_PERF_METRICS;
 
     if (!measure_count(t, FIXED_TOPDOWN_SLOTS, EVTSEL_ALL_RINGS, call))
-        skip(t, "fixed3 counts no slots");
+        skip(t, CAUSE_BLOCKED, "fixed3 counts no slots");
     /* First by hand, so that a refusal is blamed on the register. */
     counters_enable(pmu, enables);
     counters_enable(pmu, 0);
@@ -29,7 +29,7 @@ static void metrics_against_capability(struct trial *t)
     uint64_t metrics;
 
     if (!(t->pmu->counters & BIT(FIXED_TOPDOWN_SLOTS)))
-        skip(t, "there is no fixed counter 3 for metrics to divide");
+        skip(t, CAUSE_ABSENT, "there is no fixed counter 3 for metrics to divide");
     if (!t->pmu->metrics) {
         /* Nothing promises the register, so it is only read. */
         observe(t, "%s", msr_try_read(MSR_PERF_METRICS, &metrics) ? "absent" : "readable");

@@ -39,7 +39,7 @@ static void faulting_target_is_logged(struct trial *t)
                       each == entry);
     }
     if (!entry)
-        skip(t, "the LBR has no record of the page fault");
+        skip(t, CAUSE_BLOCKED, "the LBR has no record of the page fault");
     note(t, "the jump from %#lx to %#lx was %s; the fault's source is %#lx", jump.from, jump.to,
          lbr_find(&stack, jump) < stack.count ? "logged" : "not logged", entry->from);
     observe_yes_no(t, entry->from == target);
@@ -109,7 +109,7 @@ static void observe_row(struct trial *t, enum target_page page)
 static void observe_data_row(struct trial *t, enum target_page page)
 {
     if (!(page_entry_of(target_address(page)) & PAGE_NO_EXECUTE))
-        skip(t, "this CPU offers no NX bit, so every page is executable");
+        skip(t, CAUSE_ABSENT, "this CPU offers no NX bit, so every page is executable");
     observe_row(t, page);
 }
 

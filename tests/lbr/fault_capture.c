@@ -17,7 +17,8 @@ fault_t capture_marked(struct trial *t, struct call call, struct lbr_stack *stac
     size_t after = lbr_find(stack, marker) + 1;
 
     if (after > stack->count)
-        skip(t, "the LBR missed an ordinary jump, so it cannot speak for a faulting one");
+        skip(t, CAUSE_BLOCKED,
+             "the LBR missed an ordinary jump, so it cannot speak for a faulting one");
     stack->count -= after;
     memmove(stack->branches, stack->branches + after, stack->count * sizeof stack->branches[0]);
     memmove(stack->info, stack->info + after, stack->count * sizeof stack->info[0]);

@@ -141,7 +141,7 @@ static void source_of_nmi(struct trial *t)
     window_on_nmi(note_nmi, nmi);
     require_fault(t, NO_FAULT, lbr_capture(t, LBR_ALL_BRANCHES, call, &stack));
     if (!nmi->interrupted)
-        skip(t, "the NMI that this CPU sent to itself did not arrive");
+        skip(t, CAUSE_BLOCKED, "the NMI that this CPU sent to itself did not arrive");
 
     const struct branch *record = record_into(&stack, handler_address(VECTOR_NMI));
 

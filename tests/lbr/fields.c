@@ -19,7 +19,7 @@
 static void need_field(struct trial *t, enum lbr_field field, const char *name)
 {
     if (!(t->pmu->lbr.fields & field))
-        skip(t, "this LBR's records have no %s", name);
+        skip(t, CAUSE_ABSENT, "this LBR's records have no %s", name);
     need_working_lbr(t);
 }
 
@@ -65,7 +65,7 @@ static void mispredicts_are_flagged(struct trial *t)
         tally_target(&loop, &stack, lbr_coin_round);
     }
     if (coin.records < COIN_SAMPLES)
-        skip(t, "the LBR misses conditional branches: see lbr.stack.kinds");
+        skip(t, CAUSE_BLOCKED, "the LBR misses conditional branches: see lbr.stack.kinds");
     expect_between(t, coin.records / 8, coin.records, coin.flagged,
                    "LBR mispredict flags on %ld random branches", coin.records);
     expect_between(t, 0, loop.records / 4, loop.flagged,
@@ -87,7 +87,7 @@ static struct branch_info record_gap(struct trial *t, uint64_t rounds)
     /* The loop's own branch must not come between the two jumps. */
     if (stack.count < 2 || stack.branches[last].to != code_address(lbr_gap_end, RING_3) ||
         stack.branches[last - 1].from > stack.branches[last - 1].to)
-        skip(t, "the LBR does not keep just the jumps: see lbr.select.kinds");
+        skip(t, CAUSE_BLOCKED, "the LBR does not keep just the jumps: see lbr.select.kinds");
     return stack.info[last];
 }
 
@@ -140,7 +140,7 @@ static void types_name_the_branch(struct trial *t)
         size_t at = lbr_find(&stack, trace.branches[leg]);
 
         if (at == stack.count)
-            skip(t, "the LBR misses a branch: see lbr.stack.kinds");
+            skip(t, CAUSE_BLOCKED, "the LBR misses a branch: see lbr.stack.kinds");
         expect_hex(t, lbr_tour_legs[leg].kind, stack.info[at].kind,
                    "as the kind of branch %zu in the LBR's MSR %#x", leg,
                    field_msr(t, stack.info[at].index, LBR_HAS_KIND));
@@ -174,7 +174,7 @@ static void expect_logged(struct trial *t, unsigned logging)
     FOR_EACH_BIT (counter, pmu->lbr.logged_counters)
         suspect = (logged ^ saturated) & LBR_INFO_EVENTS(counter) ? counter : suspect;
     if (counter_read(pmu, suspect) < GAP_ROUNDS)
-        skip(t, "%s does not count", counter_name(suspect).text);
+        skip(t, CAUSE_BLOCKED, "%s does not count", counter_name(suspect).text);
     require(t, expect_hex(t, saturated, logged,
                           "in the LBR's MSR %#x with bit 35 %s in %s's selector (MSR %#x)", msr,
                           suspect == logging ? "set" : "clear", counter_name(suspect).text,
@@ -184,7 +184,7 @@ static void expect_logged(struct trial *t, unsigned logging)
 static void records_count_events(struct trial *t)
 {
     if (!t->pmu->lbr.logged_counters)
-        skip(t, "this LBR's records have no event counts");
+        skip(t, CAUSE_ABSENT, "this LBR's records have no event counts");
     need_working_lbr(t);
     FOR_EACH_BIT (counter, t->pmu->lbr.logged_counters)
         expect_logged(t, counter);
@@ -200,7 +200,7 @@ static void abort_is_recorded_once(struct trial *t)
     struct lbr_stack stack;
 
     if (!runs_transactions(t->pmu))
-        skip(t, "the CPU runs no transactions");
+        skip(t, CAUSE_ABSENT, "the CPU runs no transactions");
     need_field(t, LBR_HAS_TSX, "abort flag");
     lbr_prepare(&t->pmu->lbr, LBR_ALL_BRANCHES);
     require_ending(t, FAULT_UD, lbr_record(t, LBR_ALL_BRANCHES, call));
@@ -223,7 +223,7 @@ static void no_record_is_erroneous(struct trial *t)
     struct lbr_stack stack;
 
     if (t->pmu->lbr.format != LBR_FORMAT_AMD_V2)
-        skip(t, "only AMD's LBR v2 marks records as erroneous");
+        skip(t, CAUSE_ABSENT, "only AMD's LBR v2 marks records as erroneous");
     need_working_lbr(t);
     for (unsigned run = 0; run < ERRONEOUS_CAPTURES; run++) {
         record_chain(t, &t->pmu->lbr, CHAIN_JUMPS, RING_3);

@@ -104,14 +104,14 @@ static void fire(struct trial *t, struct shot *shot)
         if (t->pmi->count == 1 && shot->in_ring_3)
             return;
     }
-    skip(t, "%s does not raise one PMI in time: see pmi.overflow.once",
+    skip(t, CAUSE_BLOCKED, "%s does not raise one PMI in time: see pmi.overflow.once",
          counter_name(shot->counter).text);
 }
 
 static void need_freeze(struct trial *t)
 {
     if (!(t->pmu->freeze_bits & DEBUGCTL_FREEZE_LBRS_ON_PMI))
-        skip(t, "the CPU does not offer to freeze the LBR");
+        skip(t, CAUSE_ABSENT, "the CPU does not offer to freeze the LBR");
     need_working_lbr(t);
 }
 
@@ -243,10 +243,10 @@ static int64_t impossible_depths(struct trial *t, bool freezes, int64_t shots)
 static void frozen_call_stack_keeps_its_depth(struct trial *t)
 {
     if (!msr_exists(t->pmu->lbr.tos) || !(t->pmu->lbr.controls & LBR_CALL_STACK))
-        skip(t, "this LBR has no call-stack mode with a TOS");
+        skip(t, CAUSE_ABSENT, "this LBR has no call-stack mode with a TOS");
     need_freeze(t);
     if (impossible_depths(t, false, DRIFT_SHOTS / 4))
-        skip(t, "the TOS is wrong even without the freeze: see lbr.callstack.exact");
+        skip(t, CAUSE_BLOCKED, "the TOS is wrong even without the freeze: see lbr.callstack.exact");
     expect_equal(t, 0, impossible_depths(t, true, DRIFT_SHOTS),
                  "of %d frozen call stacks with the TOS at a depth never reached", DRIFT_SHOTS);
 }
@@ -267,7 +267,7 @@ static uint64_t fill_pebs_buffer(struct trial *t, struct shot *shot)
     ds_interrupt_at(area, PEBS_RECORDS);
     run_shot(t, shot);
     if (pebs_stop(t->pmu, area, &sampler).records < PEBS_RECORDS || t->pmi->count != 1)
-        skip(t, "PEBS does not fill its buffer and raise one PMI");
+        skip(t, CAUSE_BLOCKED, "PEBS does not fill its buffer and raise one PMI");
     return ds_record(area, PEBS_RECORDS - 1).rip;
 }
 
@@ -285,9 +285,9 @@ static void full_buffer_freezes_the_stack(struct trial *t)
     const struct branch *newest = newest_within(&shot.stack, lbr_long_chain, size + 1);
 
     if (rip - code_address(lbr_long_chain, RING_3) >= size)
-        skip(t, "the PEBS record is not from the workload");
+        skip(t, CAUSE_BLOCKED, "the PEBS record is not from the workload");
     if (!newest && !shot.in_ring_3)
-        skip(t, "the PMI came after the workload's end");
+        skip(t, CAUSE_BLOCKED, "the PMI came after the workload's end");
     if (!newest) {
         expect_that(t, false, "an LBR that the PEBS buffer's PMI froze", "a running one");
         return;

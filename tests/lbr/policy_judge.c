@@ -25,7 +25,8 @@ static bool touches_stand_in(struct trial *t, const struct policy *policy,
     uint64_t stand_in = scene_stage(SCENE_UNCACHED);
 
     if (!watch_touches(stand_in, read_byte, (void *)stand_in))
-        skip(t, "a data breakpoint missed a read, so a touch of MMIO would go unseen");
+        skip(t, CAUSE_BLOCKED,
+             "a data breakpoint missed a read, so a touch of MMIO would go unseen");
     return watch_touches(stand_in, policy_apply, &run);
 }
 

@@ -88,9 +88,9 @@ static void capture_scene(struct trial *t, unsigned filter, enum scene scene,
     }
     if (fault_vector(fault) != VECTOR_PF || window_last_fault()->rip != call.argument ||
         window_last_fault()->address != call.argument)
-        skip(t, "the platform firmware's page tables let ring 3 run kernel text");
+        skip(t, CAUSE_BLOCKED, "the platform firmware's page tables let ring 3 run kernel text");
     if (filter & LBR_FAR && !record_into(stack, handler_address(VECTOR_PF)))
-        skip(t, "the LBR has no record of the page fault");
+        skip(t, CAUSE_BLOCKED, "the LBR has no record of the page fault");
 }
 
 static void require_calls_and_returns(struct trial *t, const struct evidence *evidence,
@@ -102,7 +102,8 @@ static void require_calls_and_returns(struct trial *t, const struct evidence *ev
 
         if (kinds & known->kind && CALLS_AND_RETURNS & BIT(known->class) &&
             known_branch_find(known, stack) == stack->count)
-            skip(t, "the LBR missed the %s, so no filter can be judged on it", known->name);
+            skip(t, CAUSE_BLOCKED, "the LBR missed the %s, so no filter can be judged on it",
+                 known->name);
     }
 }
 

@@ -23,7 +23,7 @@ static const char *filter_register(const struct trial *t)
 static void need_controls(struct trial *t, unsigned controls, const char *what)
 {
     if ((t->pmu->lbr.controls & controls) != controls)
-        skip(t, "this LBR has no %s", what);
+        skip(t, CAUSE_ABSENT, "this LBR has no %s", what);
     need_working_lbr(t);
 }
 
@@ -94,7 +94,7 @@ static void calls_need_jumps(struct trial *t)
     size_t alone = calls_recorded(t, LBR_RINGS | LBR_CALLS);
 
     if (with_jumps != bit_count(LBR_CALLS))
-        skip(t, "the LBR misses calls even beside jumps: see lbr.select.kinds");
+        skip(t, CAUSE_BLOCKED, "the LBR misses calls even beside jumps: see lbr.select.kinds");
     note(t, "%zu calls recorded beside jumps, and %zu without", with_jumps, alone);
     observe_yes_no(t, alone < with_jumps);
 }

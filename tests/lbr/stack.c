@@ -117,7 +117,7 @@ static void expect_tos_advances(struct trial *t, uint64_t wanted)
 static void tos_points_at_the_newest(struct trial *t)
 {
     if (!msr_exists(t->pmu->lbr.tos))
-        skip(t, "this LBR has no TOS register");
+        skip(t, CAUSE_ABSENT, "this LBR has no TOS register");
     need_working_lbr(t);
     expect_tos_advances(t, 0);
     for (uint64_t bit = 1; bit < t->pmu->lbr.depth; bit *= 2)
@@ -134,7 +134,7 @@ static void every_depth_works(struct trial *t)
     struct lbr_stack stack;
 
     if (!msr_exists(lbr.depth_msr))
-        skip(t, "only the architectural LBR has a choice of depths");
+        skip(t, CAUSE_ABSENT, "only the architectural LBR has a choice of depths");
     need_working_lbr(t);
     FOR_EACH_BIT (depth, lbr_depths(t->pmu)) {
         lbr.depth = depth;

@@ -177,5 +177,6 @@ void need_working_lbr(struct trial *t)
 
     record_chain(t, &t->pmu->lbr, CHAIN_JUMPS, RING_3);
     if (!trace_compare(&t->pmu->lbr, &trace).holds)
-        skip(t, "the LBR does not record plain jumps as it should: see lbr.stack.exact");
+        skip(t, CAUSE_BLOCKED,
+             "the LBR does not record plain jumps as it should: see lbr.stack.exact");
 }

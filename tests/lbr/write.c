@@ -36,7 +36,8 @@ static void need_writable_entries(struct trial *t)
         return;
     if (msr_try_write(lbr->from, sample) || msr_try_write(lbr->to, sample) ||
         (msr_read(lbr->from) != sample && msr_read(lbr->to) != sample))
-        skip(t, "the LBR's entries are read-only, as they may be without call-stack mode");
+        skip(t, CAUSE_ABSENT,
+             "the LBR's entries are read-only, as they may be without call-stack mode");
 }
 
 /* Only a mismatch is recorded, as there are hundreds of these. */
@@ -170,7 +171,8 @@ static void records_replace_every_bit(struct trial *t)
     unsigned refills = 0;
 
     if (!is_restorable(lbr))
-        skip(t, "the LBR's entries may be read-only, since it has no call-stack mode");
+        skip(t, CAUSE_ABSENT,
+             "the LBR's entries may be read-only, since it has no call-stack mode");
     lbr_prepare(lbr, LBR_ALL_BRANCHES);
     fill(lbr, zeros);
     need_working_lbr(t);
@@ -190,9 +192,10 @@ static void upper_half_source_is_writable(struct trial *t)
     struct lbr_stack stack = {0};
 
     if (lbr->format != LBR_FORMAT_TSX)
-        skip(t, "only format 4 has the TSX flags in FROM");
+        skip(t, CAUSE_ABSENT, "only format 4 has the TSX flags in FROM");
     if (msr_try_write(lbr->from, UPPER_HALF))
-        skip(t, "FROM takes no address in the upper half, even with its sign extended");
+        skip(t, CAUSE_BLOCKED,
+             "FROM takes no address in the upper half, even with its sign extended");
 
     fault_t fault = msr_try_write(lbr->from, UPPER_HALF_RECORDED);
 

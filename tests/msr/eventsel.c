@@ -28,7 +28,7 @@ static void accepted_bits(struct trial *t)
         common &= probe.held;
     }
     if (!present)
-        skip(t, "reading any selector raises #GP");
+        skip(t, CAUSE_BLOCKED, "reading any selector raises #GP");
     observe(t, "%#lx", common);
 
     unsigned first = lowest_bit(present);
@@ -94,7 +94,7 @@ static void high_event_bits_act(struct trial *t)
     bool controlled = false;
 
     if (t->pmu->kind == PMU_ARCHITECTURAL || !(t->pmu->selector_mask & EVENT_BIT_8))
-        skip(t, "the PMU's event numbers have eight bits");
+        skip(t, CAUSE_ABSENT, "the PMU's event numbers have eight bits");
     FOR_EACH_BIT (counter, pmu_general_counters(t->pmu)) {
         struct bit_probe probe =
             probe_bits(counter_selector_msr(t->pmu, counter), t->pmu->selector_mask);
@@ -122,7 +122,7 @@ static void high_event_bits_act(struct trial *t)
                     ignored & EVENT_BIT_8 ? "it counts the branches" : "it differs");
     }
     if (!controlled)
-        skip(t, "no counter counts branches in ring 3");
+        skip(t, CAUSE_BLOCKED, "no counter counts branches in ring 3");
     observe(t, "%#lx", acting);
 }
 CASE("msr.eventsel.high-event-bits", high_event_bits_act, NEEDS_BRANCHES,

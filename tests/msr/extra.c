@@ -35,9 +35,9 @@ static bool are_all_withheld(const struct pmu *pmu)
 static struct extra borrow(struct trial *t, const char *name, uint32_t msr, uint64_t allowed)
 {
     if (!allowed)
-        skip(t, "this core has no %s", name);
+        skip(t, cause_of_no_entry(t->pmu), "this core has no %s", name);
     if (are_all_withheld(t->pmu))
-        skip(t, "the hypervisor withholds this core's extra registers");
+        skip(t, CAUSE_ABSENT, "the hypervisor withholds this core's extra registers");
     preserve_msr(t, msr);
     return (struct extra){name, msr, allowed};
 }
@@ -167,7 +167,7 @@ CASE("msr.offcore.bits", offcore_bits_hold, NEEDS_KNOWN_CORE,
 static void snoop_mask(struct trial *t)
 {
     if (!extra_registers_of(t->pmu)->snoop)
-        skip(t, "this core has no MSR_SNOOP_RSP_0");
+        skip(t, cause_of_no_entry(t->pmu), "this core has no MSR_SNOOP_RSP_0");
 
     uint64_t first = survey_bits(t, "MSR_SNOOP_RSP_0", MSR_SNOOP_RSP_0, UINT64_MAX);
 
@@ -179,13 +179,13 @@ CASE("msr.snoop.mask", snoop_mask, NEEDS_KNOWN_CORE,
 static void snoop_registers_match(struct trial *t)
 {
     if (!extra_registers_of(t->pmu)->snoop)
-        skip(t, "this core has no MSR_SNOOP_RSP_0");
+        skip(t, cause_of_no_entry(t->pmu), "this core has no MSR_SNOOP_RSP_0");
 
     uint64_t held =
         probe_bits(MSR_SNOOP_RSP_0, UINT64_MAX).held | probe_bits(MSR_SNOOP_RSP_1, UINT64_MAX).held;
 
     if (!held)
-        skip(t, "neither snoop response register holds any bit");
+        skip(t, CAUSE_BLOCKED, "neither snoop response register holds any bit");
     expect_bits_hold(t, "MSR_SNOOP_RSP_0", MSR_SNOOP_RSP_0, held);
     expect_bits_hold(t, "MSR_SNOOP_RSP_1", MSR_SNOOP_RSP_1, held);
 }

@@ -76,7 +76,7 @@ uint64_t survey_bits(struct trial *t, const char *name, uint32_t msr, uint64_t b
     struct text shortfall = TEXT_IN(buffer);
 
     if (probe.absent)
-        skip(t, "reading %s (MSR %#x) raises #GP", name, msr);
+        skip(t, CAUSE_BLOCKED, "reading %s (MSR %#x) raises #GP", name, msr);
     describe_shortfall(&shortfall, &probe);
     if (shortfall.length)
         note(t, "%s: %s", name, buffer);

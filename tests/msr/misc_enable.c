@@ -9,7 +9,7 @@
 static void pmu_bits_are_read_only(struct trial *t)
 {
     if (t->pmu->cpu.vendor != VENDOR_INTEL)
-        skip(t, "only Intel has IA32_MISC_ENABLE");
+        skip(t, CAUSE_ABSENT, "only Intel has IA32_MISC_ENABLE");
 
     uint64_t found = msr_read(IA32_MISC_ENABLE);
 

@@ -13,7 +13,7 @@
 static uint64_t adaptive_counters(struct trial *t)
 {
     if (!msr_exists(t->pmu->msr.pebs_data_cfg))
-        skip(t, "the CPU has no adaptive PEBS");
+        skip(t, CAUSE_ABSENT, "the CPU has no adaptive PEBS");
     return BIT(sled_counter(t)) | (pebs_fixed_counters(t->pmu) & BIT(FIXED_INSTRUCTIONS));
 }
 
@@ -111,7 +111,7 @@ static struct lbr_entry entry_in_registers(struct trial *t, unsigned age)
         if (entry.from == from)
             return entry;
     }
-    skip(t, "the LBR itself lacks a branch: see lbr.stack.exact");
+    skip(t, CAUSE_BLOCKED, "the LBR itself lacks a branch: see lbr.stack.exact");
 }
 
 static void check_lbr(struct trial *t, unsigned counter, uint64_t other_groups, unsigned count)

@@ -29,8 +29,8 @@ static struct sled_run approach_threshold(struct trial *t, int64_t records, bool
     run.freezes = freezes;
     sled_sample(t, &run);
     if (run.harvest.records != (size_t)records)
-        skip(t, "%zu records instead of %ld: see pebs.records.instructions", run.harvest.records,
-             records);
+        skip(t, CAUSE_BLOCKED, "%zu records instead of %ld: see pebs.records.instructions",
+             run.harvest.records, records);
     return run;
 }
 

@@ -33,7 +33,7 @@ static unsigned precise_counter(struct trial *t)
         if (pebs_has_no_skid(t->pmu, counter, event.selector))
             return counter;
     }
-    skip(t, "this core has no precise distribution");
+    skip(t, CAUSE_ABSENT, "this core has no precise distribution");
 }
 
 static int64_t instructions_to(const char *label)
@@ -95,8 +95,8 @@ static void spacing_is_exact(struct trial *t)
     struct spacing spacing = measure_spacing(t, counter, SAFE_PERIOD);
 
     if (spacing.records < RECORDS - 1)
-        skip(t, "%s wrote only %zu records of %d", counter_name(counter).text, spacing.records,
-             RECORDS);
+        skip(t, CAUSE_BLOCKED, "%s wrote only %zu records of %d", counter_name(counter).text,
+             spacing.records, RECORDS);
     note(t, "%zu records on %s at period %d, %ld to %ld instructions apart", spacing.records,
          counter_name(counter).text, SAFE_PERIOD, spacing.least, spacing.most);
     observe_yes_no(t, follows_period(spacing, SAFE_PERIOD) && spacing.least == spacing.most);
@@ -108,8 +108,8 @@ CASE("pebs.distribution.exact", spacing_is_exact, NEEDS_PEBS,
 static void check_period(struct trial *t, unsigned counter, uint32_t period, enum erratum erratum)
 {
     if (!follows_period(measure_spacing(t, counter, SAFE_PERIOD), SAFE_PERIOD))
-        skip(t, "the records of %s are uneven at period %d too", counter_name(counter).text,
-             SAFE_PERIOD);
+        skip(t, CAUSE_BLOCKED, "the records of %s are uneven at period %d too",
+             counter_name(counter).text, SAFE_PERIOD);
 
     struct spacing spacing = measure_spacing(t, counter, period);
 
@@ -126,7 +126,8 @@ static void short_period_is_kept(struct trial *t)
 
     /* Linux's glc_limit_period. */
     if (counter_is_fixed(counter))
-        skip(t, "precise distribution on a fixed counter may need a period of %d", SAFE_PERIOD);
+        skip(t, CAUSE_ABSENT, "precise distribution on a fixed counter may need a period of %d",
+             SAFE_PERIOD);
     check_period(t, counter, SHORT_PERIOD, ERRATUM_PEBS_SHORT_PERIOD);
 }
 CASE("pebs.distribution.short-period", short_period_is_kept, NEEDS_PEBS,

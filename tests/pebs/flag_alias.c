@@ -103,7 +103,8 @@ static void alias_samples_cycles(struct trial *t)
 
     note(t, used ? "Linux uses %#06lx" : "Linux needs no alias here; answering for %#06lx", asked);
     if (!alias_try(t, asked, &answer))
-        skip(t, "alias %#06lx cannot be sampled, or counting cannot tell its two readings apart",
+        skip(t, CAUSE_BLOCKED,
+             "alias %#06lx cannot be sampled, or counting cannot tell its two readings apart",
              asked);
     for (size_t i = 0; i < COUNT_OF(events); i++) {
         if (events[i] != asked)

@@ -190,8 +190,9 @@ void tally_conclude(struct trial *t, const struct cell_tally *tally)
 
     if (!tally_answer(tally, &answer)) {
         if (!tally->undecided)
-            skip(t, "even without flags, PEBS does not give the records that counting predicts");
-        skip(t, "none of %u cells can decide: the last predicts %lu records and %lu",
+            skip(t, CAUSE_BLOCKED,
+                 "even without flags, PEBS does not give the records that counting predicts");
+        skip(t, CAUSE_BLOCKED, "none of %u cells can decide: the last predicts %lu records and %lu",
              tally->undecided, last.honoured, last.ignored);
     }
     for (enum flag_answer each = 0; each < FLAG_ANSWERS; each++) {

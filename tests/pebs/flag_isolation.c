@@ -30,7 +30,8 @@ static struct pebs_sampler plain_sampler(struct trial *t)
         if (counters && plain_pebs_works(t, lowest_bit(counters), selector))
             return flag_sampler(t->pmu, lowest_bit(counters), selector, SHORT_PERIOD);
     }
-    skip(t, "even without flags, PEBS does not give the records that counting predicts");
+    skip(t, CAUSE_BLOCKED,
+         "even without flags, PEBS does not give the records that counting predicts");
 }
 
 /* Returns what each witness counted beyond the workload's rounds. */
@@ -116,7 +117,7 @@ static struct disturbance find_disturbance(struct trial *t)
                                         lowest_bit(off), excess.of[lowest_bit(off)]};
     }
     if (!party.witnesses)
-        skip(t, "no other counter is exact even beside PEBS without flags");
+        skip(t, CAUSE_BLOCKED, "no other counter is exact even beside PEBS without flags");
     return (struct disturbance){.witnesses = party.witnesses};
 }
 
@@ -171,7 +172,7 @@ static void siblings_counters_are_left_alone(struct trial *t)
     FOR_EACH_BIT (counter, counting.counters)
         counting.counters &= excess.of[counter] ? ~BIT(counter) : UINT64_MAX;
     if (!counting.counters)
-        skip(t, "no counter is exact even while the sibling samples without flags");
+        skip(t, CAUSE_BLOCKED, "no counter is exact even while the sibling samples without flags");
     measure_excess(t, &counting, &excess);
     FOR_EACH_BIT (counter, counting.counters)
         expect_equal(t, 0, excess.of[counter], "stray counts on %s", counter_name(counter).text);

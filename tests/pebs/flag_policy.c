@@ -17,7 +17,7 @@ static bool flag_is_honoured(struct trial *t, enum selector_flag flag)
             return answer == FLAG_HONOURED;
         }
     }
-    skip(t, "no cell can decide whether PEBS obeys %s", names[flag]);
+    skip(t, CAUSE_BLOCKED, "no cell can decide whether PEBS obeys %s", names[flag]);
 }
 
 static bool alias_samples_cycles(struct trial *t)

@@ -30,7 +30,7 @@ static struct pebs_sampler frontend_sampler(struct trial *t)
     uint64_t counters = pebs_design_of(t->pmu)->counters & pmu_general_counters(t->pmu);
 
     if (!selector || !counters)
-        skip(t, "this core has no MSR_PEBS_FRONTEND");
+        skip(t, CAUSE_ABSENT, "this core has no MSR_PEBS_FRONTEND");
     /* Precise distribution wants a longer period. */
     if (counters & ~pebs_design_of(t->pmu)->no_skid)
         counters &= ~pebs_design_of(t->pmu)->no_skid;
@@ -43,7 +43,7 @@ static int64_t count_gaps(struct trial *t, const struct pebs_sampler *sampler, u
     struct call call = tosses;
 
     if (msr_try_write(MSR_PEBS_FRONTEND, value) != NO_FAULT || msr_read(MSR_PEBS_FRONTEND) != value)
-        skip(t, "MSR 0x3f7 refuses %#lx: see msr.frontend.mask", value);
+        skip(t, CAUSE_BLOCKED, "MSR 0x3f7 refuses %#lx: see msr.frontend.mask", value);
     call.argument = rounds;
     return measure_count(t, sampler->counter, sampler->selector, call);
 }
@@ -99,7 +99,7 @@ static void frontend_gaps_are_sampled(struct trial *t)
     uint64_t found;
 
     if (msr_try_read(MSR_PEBS_FRONTEND, &found) != NO_FAULT)
-        skip(t, "MSR 0x3f7 cannot be read");
+        skip(t, CAUSE_BLOCKED, "MSR 0x3f7 cannot be read");
     preserve_msr(t, MSR_PEBS_FRONTEND);
 
     require(t,
@@ -114,7 +114,8 @@ static void frontend_gaps_are_sampled(struct trial *t)
     int64_t short_gaps = count_gaps(t, &sampler, frontend_gap(SHORT_GAP, width), ROUNDS);
 
     if (short_gaps < LEAST_EVENTS)
-        skip(t, "the event was not exercised: %s counted %ld", name.text, short_gaps);
+        skip(t, CAUSE_BLOCKED, "the event was not exercised: %s counted %ld", name.text,
+             short_gaps);
     expect_between(t, 0, short_gaps / 4, long_gaps,
                    "gaps of %d cycles by MSR 0x3f7 on %s, beside %ld of %d", LONG_GAP, name.text,
                    short_gaps, SHORT_GAP);
@@ -124,7 +125,7 @@ static void frontend_gaps_are_sampled(struct trial *t)
     int64_t records = (int64_t)harvest.records;
 
     if (harvest.defect)
-        skip(t, "on %s, %s", name.text, harvest.defect);
+        skip(t, CAUSE_BLOCKED, "on %s, %s", name.text, harvest.defect);
     expect_between(t, predicted / RECORD_FACTOR, predicted * RECORD_FACTOR, records,
                    "records on %s", name.text);
     /* One may fall on the way out of ring 3. */

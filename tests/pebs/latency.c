@@ -94,7 +94,8 @@ static void threshold_selects_loads(struct trial *t)
     int64_t between = (cached.longest + flushed.median) / 2;
 
     if (cached.longest <= LOAD_LATENCY_LEAST_THRESHOLD || cached.longest > flushed.median / 2)
-        skip(t, "the records claim %ld cycles for a cached load and %ld for a flushed one",
+        skip(t, CAUSE_BLOCKED,
+             "the records claim %ld cycles for a cached load and %ld for a flushed one",
              cached.longest, flushed.median);
     check_threshold(t, &cached, MAX(cached.median - 1, LOAD_LATENCY_LEAST_THRESHOLD),
                     cached.records / 8, INT64_MAX);

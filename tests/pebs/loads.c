@@ -15,7 +15,7 @@ const struct load_latency_design *loads_design(struct trial *t)
     const struct load_latency_design *design = load_latency_of(t->pmu);
 
     if (!design)
-        skip(t, "this core has no load latency facility");
+        skip(t, CAUSE_ABSENT, "this core has no load latency facility");
     return design;
 }
 
@@ -24,7 +24,8 @@ static void set_threshold(struct trial *t, uint64_t threshold)
 {
     if (msr_try_write(MSR_PEBS_LD_LAT_THRESHOLD, threshold) != NO_FAULT ||
         msr_read(MSR_PEBS_LD_LAT_THRESHOLD) != threshold)
-        skip(t, "MSR 0x3f6 does not hold %#lx: see msr.load-latency.bits", threshold);
+        skip(t, CAUSE_BLOCKED, "MSR 0x3f6 does not hold %#lx: see msr.load-latency.bits",
+             threshold);
 }
 
 int64_t loads_sample(struct trial *t, const struct loads *loads, int64_t threshold)
@@ -52,7 +53,7 @@ int64_t loads_sample(struct trial *t, const struct loads *loads, int64_t thresho
     } while (sample_disturbed(t));
     counter_stop(t->pmu, LOAD_LATENCY_COMPANION_COUNTER);
     if (harvest.defect)
-        skip(t, "on %s, %s", counter_name(loads->counter).text, harvest.defect);
+        skip(t, CAUSE_BLOCKED, "on %s, %s", counter_name(loads->counter).text, harvest.defect);
     return (int64_t)harvest.records;
 }
 
@@ -99,8 +100,8 @@ struct loads loads_survey(struct trial *t, const char *name, const char *workloa
     struct loads loads = {.name = name, .workload = workload, .counter = loads_design(t)->counter};
 
     if (!loads_lengthen(t, &loads, LEAST_RECORDS, MOST_ROUNDS))
-        skip(t, "%lu %s loads gave only %ld records on %s", loads.rounds, name, loads.records,
-             counter_name(loads.counter).text);
+        skip(t, CAUSE_BLOCKED, "%lu %s loads gave only %ld records on %s", loads.rounds, name,
+             loads.records, counter_name(loads.counter).text);
     loads.median = median_latency(t, loads.records, LATENCY_OF_ACCESS);
     loads.longest = median_latency(t, loads.records, LATENCY_LONGEST);
     return loads;

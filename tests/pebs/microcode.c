@@ -5,7 +5,7 @@
 static void note_revision(struct trial *t)
 {
     if (t->pmu->pebs_format < 0)
-        skip(t, "the CPU offers no PEBS in a DS area");
+        skip(t, CAUSE_ABSENT, "the CPU offers no PEBS in a DS area");
     note(t, "microcode %#x on model %#x stepping %u", t->pmu->microcode, t->pmu->cpu.model,
          t->pmu->cpu.stepping);
 }
@@ -23,7 +23,8 @@ static void microcode_isolates_guests(struct trial *t)
     int64_t first = pebs_isolation_microcode(t->pmu);
 
     if (!pebs_isolation_varies(t->pmu))
-        skip(t, "the table of revisions covers only Haswell to the Skylake family");
+        skip(t, cause_of_no_entry(t->pmu),
+             "the table of revisions covers only Haswell to the Skylake family");
     note_revision(t);
     if (first < 0) {
         observe(t, "unlisted");

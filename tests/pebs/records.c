@@ -48,7 +48,7 @@ static void records_are_exact(struct trial *t)
     uint64_t counters = pebs_call_counters(t);
 
     if (!(t->pmu->capabilities & PERF_CAP_PEBS_TRAP))
-        skip(t, "this CPU records the state before an instruction, not after it");
+        skip(t, CAUSE_ABSENT, "this CPU records the state before an instruction, not after it");
     FOR_EACH_BIT (counter, counters) {
         struct pebs_sampler sampler = pebs_call_sampler(t, counter, CALL_PERIOD);
 
@@ -111,7 +111,7 @@ static void check_clock(struct trial *t, unsigned counter)
 static void fixed_counters_sample(struct trial *t)
 {
     if (!pebs_fixed_counters(t->pmu))
-        skip(t, "no fixed counter can sample on this core");
+        skip(t, CAUSE_ABSENT, "no fixed counter can sample on this core");
     FOR_EACH_BIT (counter, pebs_fixed_counters(t->pmu)) {
         if (counter == FIXED_INSTRUCTIONS)
             check_instructions(t, counter);
@@ -184,7 +184,7 @@ static void loads_have_their_address(struct trial *t)
     struct pebs_event loads = pebs_event_of(t->pmu, PEBS_LOADS);
 
     if (!pebs_design_of(t->pmu)->load_addresses || !loads.counters)
-        skip(t, "this core records no address for a plain load");
+        skip(t, CAUSE_ABSENT, "this core records no address for a plain load");
     check_loads(t, &(struct pebs_sampler){lowest_bit(loads.counters), loads.selector | EVTSEL_USR,
                                           SLED_PERIOD});
 }

@@ -81,11 +81,11 @@ static size_t sample_once(struct trial *t, const struct pebs_sampler *sampler,
 static void require_need_of_recovery(struct trial *t)
 {
     if (pebs_record_fields((struct pebs_layout){t->pmu->pebs_format, 0}) & PEBS_HAS_EVENTING_IP)
-        skip(t, "the records have the eventing IP");
+        skip(t, CAUSE_ABSENT, "the records have the eventing IP");
     if (!(t->pmu->capabilities & PERF_CAP_PEBS_TRAP))
-        skip(t, "PEBS is fault-like, so RIP is the eventing IP");
+        skip(t, CAUSE_ABSENT, "PEBS is fault-like, so RIP is the eventing IP");
     if (!(t->pmu->freeze_bits & DEBUGCTL_FREEZE_LBRS_ON_PMI))
-        skip(t, "the LBR cannot freeze on a PMI");
+        skip(t, CAUSE_ABSENT, "the LBR cannot freeze on a PMI");
 }
 
 static void eventing_ip_is_recovered(struct trial *t)
@@ -119,7 +119,7 @@ static void eventing_ip_is_recovered(struct trial *t)
     unsigned samples = right + wrong + given_up;
 
     if (2 * samples < TWO_BLOCKS_INSTRUCTIONS)
-        skip(t, "only %u of %d runs gave a record in the workload", samples,
+        skip(t, CAUSE_BLOCKED, "only %u of %d runs gave a record in the workload", samples,
              TWO_BLOCKS_INSTRUCTIONS);
     note(t, "%u of %u right, %u wrong, %u not recovered", right, samples, wrong, given_up);
     observe(t, "%s", 2 * right > samples ? "usually" : "seldom");

@@ -101,7 +101,7 @@ static void ds_area_may_be_anywhere(struct trial *t)
 
     sampler.selector |= EVTSEL_USR;
     if (!pebs_sample(t, &sampler, &call).records)
-        skip(t, "%s writes no records even to the usual DS area",
+        skip(t, CAUSE_BLOCKED, "%s writes no records even to the usual DS area",
              counter_name(sampler.counter).text);
     for (size_t i = 0; i < COUNT_OF(offsets); i++)
         expect_between(t, 1, INT64_MAX, sample_through(t, &sampler, call, offsets[i]),

@@ -39,7 +39,7 @@ uint64_t pebs_call_counters(struct trial *t)
     if (msr_exists(t->pmu->msr.pebs_data_cfg))
         counters &= ~pebs_design_of(t->pmu)->no_skid;
     if (!counters)
-        skip(t, "this core cannot sample calls");
+        skip(t, CAUSE_ABSENT, "this core cannot sample calls");
     return counters;
 }
 

@@ -22,7 +22,7 @@ static struct pebs_plan plan_calls(struct trial *t, size_t most)
             plan.samplers[plan.count++] = (struct pebs_sampler){counter, selector, PERIOD};
     }
     if (plan.count < 2)
-        skip(t, "fewer than two counters can sample alike");
+        skip(t, CAUSE_ABSENT, "fewer than two counters can sample alike");
     return plan;
 }
 

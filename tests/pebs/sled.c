@@ -14,7 +14,7 @@ unsigned sled_counter(struct trial *t)
     uint64_t counters = pebs_event_of(t->pmu, PEBS_INSTRUCTIONS).counters;
 
     if (!counters)
-        skip(t, "no counter can sample retired instructions");
+        skip(t, CAUSE_ABSENT, "no counter can sample retired instructions");
     return lowest_bit(counters);
 }
 

@@ -35,15 +35,15 @@ static void records_keep_their_owner(struct trial *t)
 
     if (!(pebs_record_fields((struct pebs_layout){t->pmu->pebs_format, 0}) &
           (PEBS_HAS_STATUS | PEBS_HAS_COUNTERS)))
-        skip(t, "the records have no status");
+        skip(t, CAUSE_ABSENT, "the records have no status");
     sampler.selector |= EVTSEL_OS;
 
     struct ownership racing = sample_while_clearing(t, &sampler, BIT(sampler.counter));
 
     if (!racing.records)
-        skip(t, "%s wrote no records", name.text);
+        skip(t, CAUSE_BLOCKED, "%s wrote no records", name.text);
     if (racing.unowned && sample_while_clearing(t, &sampler, 0).unowned)
-        skip(t, "records lack the bit of %s even when nothing clears it", name.text);
+        skip(t, CAUSE_BLOCKED, "records lack the bit of %s even when nothing clears it", name.text);
     expect_equal(t, 0, racing.unowned, "of %ld records without the bit of %s", racing.records,
                  name.text);
 }
@@ -60,7 +60,7 @@ static struct pebs_sampler sampler_that_arms(struct trial *t)
         if (!pebs_has_no_skid(t->pmu, counter, calls.selector))
             return (struct pebs_sampler){counter, calls.selector | EVTSEL_USR, CALL_PERIOD};
     }
-    skip(t, "no counter samples calls by arming first");
+    skip(t, CAUSE_ABSENT, "no counter samples calls by arming first");
 }
 
 static void armed_counter_shows(struct trial *t)
@@ -71,7 +71,7 @@ static void armed_counter_shows(struct trial *t)
     unsigned ordinary = lowest_bit(pmu_general_counters(pmu) & ~BIT(sampler.counter));
 
     if (counter_is_fixed(ordinary))
-        skip(t, "there is no second general counter");
+        skip(t, CAUSE_ABSENT, "there is no second general counter");
 
     struct call call = {.workload = pebs_calls_then_none,
                         .argument = CALL_PERIOD,
@@ -90,10 +90,10 @@ static void armed_counter_shows(struct trial *t)
     struct ds_harvest harvest = pebs_stop(pmu, trial_ds_area(t), &sampler);
 
     if (count || harvest.records || harvest.defect)
-        skip(t, "%s did not stay armed: it holds %#lx, with %zu records", name.text, count,
-             harvest.records);
+        skip(t, CAUSE_BLOCKED, "%s did not stay armed: it holds %#lx, with %zu records", name.text,
+             count, harvest.records);
     if (!(t->pmi->status & BIT(ordinary)))
-        skip(t, "%s raised no PMI", counter_name(ordinary).text);
+        skip(t, CAUSE_BLOCKED, "%s raised no PMI", counter_name(ordinary).text);
     note(t, "status %#lx with %s armed", t->pmi->status, name.text);
     observe_yes_no(t, t->pmi->status & BIT(sampler.counter));
 }

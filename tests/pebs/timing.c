@@ -95,7 +95,7 @@ static int64_t run_transaction(struct trial *t)
 static void times_are_right(struct trial *t)
 {
     if (!(pebs_record_fields((struct pebs_layout){t->pmu->pebs_format, 0}) & PEBS_HAS_TSC))
-        skip(t, "the records have no TSC");
+        skip(t, CAUSE_ABSENT, "the records have no TSC");
 
     struct pebs_sampler sampler = pebs_call_sampler(t, lowest_bit(pebs_call_counters(t)), PERIOD);
     struct record_check check = {.t = t, .counter = sampler.counter};
@@ -103,14 +103,14 @@ static void times_are_right(struct trial *t)
     size_t records = sample_calls(t, &sampler);
 
     if (!records)
-        skip(t, "%s wrote no records", counter_name(sampler.counter).text);
+        skip(t, CAUSE_BLOCKED, "%s wrote no records", counter_name(sampler.counter).text);
     for (size_t number = 0; number < records; number++) {
         check_record(&check, number);
 
         uint64_t call = call_of(&check.record);
 
         if (call < PERIOD || call > CALLS)
-            skip(t, "record %zu is of no call: see pebs.records.exact", number);
+            skip(t, CAUSE_BLOCKED, "record %zu is of no call: see pebs.records.exact", number);
         require_times(&check, check.record.registers[PEBS_RDI]);
         require_within(&check, "the last transaction's cycles", transaction,
                        (int64_t)(check.record.tx_abort & TX_CYCLES));

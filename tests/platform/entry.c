@@ -38,7 +38,7 @@ static void reclaimed_counters(struct trial *t)
     struct pmu_controls now;
 
     if (!pmu_owned_counters(pmu, &pmu->entry))
-        skip(t, "the platform firmware owns no counter");
+        skip(t, CAUSE_ABSENT, "the platform firmware owns no counter");
     sample_begin(t);
     for (unsigned pause = 0; pause < RECLAIM_PAUSES; pause++)
         cpu_pause();
@@ -62,7 +62,7 @@ static void controls_are_restored(struct trial *t)
     struct pmu_controls now;
 
     if (!pmu_owned_counters(pmu, &pmu->entry))
-        skip(t, "the platform firmware owns no counter");
+        skip(t, CAUSE_ABSENT, "the platform firmware owns no counter");
     pmu_restore(t->found);
     pmu_read_controls(pmu, &now);
     pmu_silence(pmu);

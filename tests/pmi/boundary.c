@@ -67,7 +67,7 @@ static void no_overflow_before_the_wrap(struct trial *t)
                     status | (t->pmi->status & BIT(counter)));
     }
     if (still)
-        skip(t, "%s does not count", counter_name(lowest_bit(still)).text);
+        skip(t, CAUSE_BLOCKED, "%s does not count", counter_name(lowest_bit(still)).text);
 }
 CASE("pmi.overflow.not-early", no_overflow_before_the_wrap, NEEDS_PMI | NEEDS_INSTRUCTIONS,
      "Neither a negative write, CPUID nor a carry into bit 31 is taken for an overflow",
@@ -88,7 +88,7 @@ static struct landing land_on_zero(struct trial *t, unsigned counter)
     struct landing landing;
 
     if (events < ROUNDS)
-        skip(t, "%s does not count", counter_name(counter).text);
+        skip(t, CAUSE_BLOCKED, "%s does not count", counter_name(counter).text);
     call.gate = counters_gate(t->pmu, BIT(counter));
     do {
         sample_begin(t);
@@ -123,7 +123,7 @@ static void counter_left_at_zero(struct trial *t)
         for (unsigned try = 0; try < DELIVERY_TRIES && !is_sound(landing); try++)
             landing = land_on_zero(t, counter);
         if (!landing.at_zero)
-            skip(t, "%s could not be stopped at exactly 0", name.text);
+            skip(t, CAUSE_BLOCKED, "%s could not be stopped at exactly 0", name.text);
         FORMAT(expected, "%s: 1 NMI, then counts", name.text);
         require(t, expect_that(t, is_sound(landing), expected, "%u NMIs, then at %lu", landing.nmis,
                                landing.count_afterwards));

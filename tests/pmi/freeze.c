@@ -20,7 +20,7 @@ static const struct call divides = {
 static void need_freeze(struct trial *t)
 {
     if (!(t->pmu->freeze_bits & DEBUGCTL_FREEZE_PERFMON_ON_PMI))
-        skip(t, "the CPU does not offer freeze on PMI");
+        skip(t, CAUSE_ABSENT, "the CPU does not offer freeze on PMI");
 }
 
 /* What the first NMI found. */
@@ -134,7 +134,8 @@ static void pmi_freezes_every_counter(struct trial *t)
         for (unsigned try = 0; try < LATE_NMI_TRIES && !frost.in_workload; try++)
             freeze_by(t, trigger, &frost);
         if (!frost.in_workload)
-            skip(t, "%s raised no NMI during the workload", counter_name(trigger).text);
+            skip(t, CAUSE_BLOCKED, "%s raised no NMI during the workload",
+                 counter_name(trigger).text);
         check_frost(t, &frost);
         clear_status(t);
     }
@@ -233,14 +234,15 @@ static void freeze_loses_events(struct trial *t)
 
     need_freeze(t);
     if (!others)
-        skip(t, "the PMU has only one counter");
+        skip(t, CAUSE_ABSENT, "the PMU has only one counter");
 
     int64_t alone = measure_count(t, witness, pmu->events[EVENT_INSTRUCTIONS] | EVTSEL_USR, call);
     int64_t sampled =
         count_beside_sampler(t, witness, (struct sampler){pmu, lowest_bit(others)}, call);
 
     if (!alone || t->pmi->count < 2)
-        skip(t, "%ld instructions were counted, and %u NMIs came", alone, t->pmi->count);
+        skip(t, CAUSE_BLOCKED, "%ld instructions were counted, and %u NMIs came", alone,
+             t->pmi->count);
     observe_yes_no(t, alone - sampled > t->pmi->count);
     note(t, "%ld instructions on %s alone, %ld beside %u freezes", alone,
          counter_name(witness).text, sampled, t->pmi->count);

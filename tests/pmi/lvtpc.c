@@ -14,7 +14,7 @@ static void mask_holds_back_nmis(struct trial *t)
     volley.counters = BIT(first_counter(t->pmu));
     volley.masked = false;
     if (volley_fire(t, volley).lost)
-        skip(t, "no NMI came without the mask either");
+        skip(t, CAUSE_BLOCKED, "no NMI came without the mask either");
 }
 CASE("pmi.lvtpc.mask", mask_holds_back_nmis, NEEDS_PMI | NEEDS_INSTRUCTIONS,
      "No overflow raises an NMI while software has LVTPC masked", "Intel SDM 3A 10.5.1");
@@ -54,7 +54,7 @@ static struct delivery deliver_without_unmasking(struct trial *t)
     pmi_start_plan(t->pmi, plan);
     if (!overflow_interrupts(t, delivery.counter)) {
         pmi_stop(t->pmi);
-        skip(t, "the first overflow raised no NMI");
+        skip(t, CAUSE_BLOCKED, "the first overflow raised no NMI");
     }
     delivery.second_nmis = overflow_interrupts(t, delivery.counter);
     clear_status(t);
@@ -98,7 +98,7 @@ static unsigned nmis_with_order(struct trial *t, enum pmi_order order)
 
     all_wrapped(t, result.unwrapped);
     if (result.lost)
-        skip(t, "an NMI was lost with the order \"%s\"", order_names[order]);
+        skip(t, CAUSE_BLOCKED, "an NMI was lost with the order \"%s\"", order_names[order]);
     note(t, "%s: %u NMIs for %u overflows, %u empty", order_names[order], t->pmi->count,
          result.overflows, t->pmi->empty);
     return t->pmi->count;

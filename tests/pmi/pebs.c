@@ -37,12 +37,13 @@ static void pebs_with_int_interrupts(struct trial *t)
     uint64_t counters = pebs_counters(t->pmu, selector) & overflow_counters(t->pmu);
 
     if (!counters)
-        skip(t, "no counter can sample instructions with PEBS");
+        skip(t, CAUSE_ABSENT, "no counter can sample instructions with PEBS");
     FOR_EACH_BIT (counter, counters) {
         size_t records = record_once(t, &(struct pebs_sampler){counter, selector, PERIOD});
 
         if (records != 1)
-            skip(t, "%s wrote %zu PEBS records instead of 1", counter_name(counter).text, records);
+            skip(t, CAUSE_BLOCKED, "%s wrote %zu PEBS records instead of 1",
+                 counter_name(counter).text, records);
         expect_between(t, 1, 2, t->pmi->count, "NMIs from %s", counter_name(counter).text);
     }
 }

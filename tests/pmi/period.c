@@ -90,7 +90,7 @@ static void check_period(struct trial *t, int64_t period)
         stuck |= sampling.stuck ? pair : 0;
         storming |= is_storm(t, &sampling) ? pair : 0;
         if (!t->pmi->count)
-            skip(t, "counters %#lx raised no NMI at period %ld", pair, period);
+            skip(t, CAUSE_BLOCKED, "counters %#lx raised no NMI at period %ld", pair, period);
         most_nmis = MAX(most_nmis, t->pmi->count);
     }
     FORMAT(expected, "no storm at period %ld", period);

@@ -39,7 +39,7 @@ static uint64_t sample_skid(struct trial *t, unsigned counter)
         interrupted = pmi_await(t->pmi, before + 1);
     } while (sample_disturbed(t));
     if (!interrupted || !counter_has_wrapped(t->pmu, counter))
-        skip(t, "an NMI from %s was missing, or came without an overflow",
+        skip(t, CAUSE_BLOCKED, "an NMI from %s was missing, or came without an overflow",
              counter_name(counter).text);
     return counter_read(t->pmu, counter);
 }

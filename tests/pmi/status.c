@@ -142,7 +142,7 @@ static void status_has_no_reserved_bits(struct trial *t)
             t, (struct volley){.counters = BIT(counter), .flags = SAMPLE_USER, .shots = 1});
 
         if (result.lost)
-            skip(t, "%s raised no NMI", counter_name(counter).text);
+            skip(t, CAUSE_BLOCKED, "%s raised no NMI", counter_name(counter).text);
         if (all_wrapped(t, result.unwrapped))
             expect_hex(t, 0, t->pmi->status & ~defined, "in MSR %#x in %s's NMI", msr,
                        counter_name(counter).text);

@@ -147,7 +147,8 @@ uint64_t overflow_once(struct trial *t, uint64_t counters, uint64_t flags)
 bool all_wrapped(struct trial *t, uint64_t unwrapped)
 {
     if (unwrapped & STEADY_COUNTERS)
-        skip(t, "%s did not count up to an overflow", counter_name(lowest_bit(unwrapped)).text);
+        skip(t, CAUSE_BLOCKED, "%s did not count up to an overflow",
+             counter_name(lowest_bit(unwrapped)).text);
     FOR_EACH_BIT (counter, unwrapped)
         note(t, "too few events to overflow %s", counter_name(counter).text);
     return !unwrapped;

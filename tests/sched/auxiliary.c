@@ -14,8 +14,9 @@ static bool suffers_alone(struct trial *t, const char *name, const char *workloa
     int64_t right = loads_from(t, loads.records, encodings, usual);
 
     if (right < loads.records - STRAYS(loads.records))
-        skip(t, "even with the auxiliary event, only %ld of %ld %s loads have the right source",
-             right, loads.records, name);
+        skip(t, CAUSE_BLOCKED,
+             "even with the auxiliary event, only %ld of %ld %s loads have the right source", right,
+             loads.records, name);
     loads.alone = true;
 
     int64_t records = loads_sample(t, &loads, LOAD_LATENCY_LEAST_THRESHOLD);
@@ -34,7 +35,7 @@ static void load_latency_needs_auxiliary(struct trial *t)
     const struct data_source_format *source = design->source;
 
     if (!design->companion)
-        skip(t, "Linux asks for no auxiliary event on this core");
+        skip(t, CAUSE_ABSENT, "Linux asks for no auxiliary event on this core");
     preserve_msr(t, MSR_PEBS_LD_LAT_THRESHOLD);
     note(t, "load-latency@%s auxiliary@%s", counter_name(design->counter).text,
          counter_name(LOAD_LATENCY_COMPANION_COUNTER).text);

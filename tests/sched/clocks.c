@@ -70,12 +70,13 @@ static struct clocks choose_counters(struct trial *t)
     const uint64_t fixed = BIT(FIXED_REFERENCE_CYCLES) | BIT(FIXED_CORE_CYCLES);
 
     if (!t->pmu->events[EVENT_REFERENCE_CYCLES])
-        skip(t, "CPUID does not offer the reference cycles event");
+        skip(t, CAUSE_ABSENT, "CPUID does not offer the reference cycles event");
 
     uint64_t working = working_counters(t, GENERAL_COUNTERS | fixed);
 
     if (!(working & BIT(FIXED_REFERENCE_CYCLES)) || !(working & GENERAL_COUNTERS))
-        skip(t, "it takes fixed2 and a general counter that work");
+        skip(t, cause_of_shortage(t->pmu, BIT(FIXED_REFERENCE_CYCLES), 1),
+             "it takes fixed2 and a general counter that work");
 
     unsigned counter = lowest_bit(working);
 
@@ -101,7 +102,7 @@ static struct clocks survey(struct trial *t)
             retry(t, "a window was shorter than the cost of starting it");
     }
     if (clocks.running.of[CLOCK_EVENT] <= 0)
-        skip(t, "0x013c@%s does not count", counter_name(clocks.event_counter).text);
+        skip(t, CAUSE_BLOCKED, "0x013c@%s does not count", counter_name(clocks.event_counter).text);
     return clocks;
 }
 

@@ -89,7 +89,7 @@ static void events_count_where_allowed(struct trial *t)
             (struct placement){event->name, claims.agreed, .counted = counted | strays});
     }
     if (!events)
-        skip(t, "no counter saw any of the events");
+        skip(t, CAUSE_BLOCKED, "no counter saw any of the events");
     expect_that(t, true, "each event on every counter that its constraint allows",
                 "%u events in %u placements", events, placements);
     note_list(t, "also counts where forbidden", &beyond);
@@ -132,7 +132,8 @@ static void disputes_are_settled(struct trial *t)
     note_list(t, "does not count", &silent);
     note_list(t, "not exercised", &idle);
     if (!for_linux && !for_intel)
-        skip(t, "no event that the workload exercises has a disputed counter on this CPU");
+        skip(t, idle.length ? CAUSE_UNEXERCISED : CAUSE_ABSENT,
+             "no event that the workload exercises has a disputed counter on this CPU");
     observe(t, "%s", !for_intel ? "linux" : for_linux ? "mixed" : "intel");
 }
 CASE("sched.constraints.disputed", disputes_are_settled, NEEDS_INSTRUCTIONS | NEEDS_CORE_TABLES,

@@ -159,7 +159,7 @@ static void reserved_counters_run_on(struct trial *t)
     uint64_t selector = pmu->events[EVENT_INSTRUCTIONS] | EVTSEL_USR;
 
     if (bit_count(general) < 2)
-        skip(t, "it takes two general counters");
+        skip(t, cause_of_shortage(t->pmu, GENERAL_COUNTERS, 2), "it takes two general counters");
     group.pool.present = working;
     group.pool.reserved = (general & -general) | (working & BIT(FIXED_INSTRUCTIONS));
     fill_every_counter(t, &group);

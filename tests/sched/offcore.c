@@ -46,7 +46,7 @@ static struct counter_pool choose_events(struct trial *t, struct event events[EV
     events[0] = probe_offcore(t->pmu, "offcore-reads", OFFCORE_DMND_DATA_RD);
     events[1] = probe_offcore(t->pmu, "offcore-rfos", OFFCORE_DMND_RFO);
     if (!events[0].selector || !pool.extra->offcore[1])
-        skip(t, "this core has no two offcore registers");
+        skip(t, cause_of_no_entry(t->pmu), "this core has no two offcore registers");
     pool.present = working_counters(t, GENERAL_COUNTERS);
     return pool;
 }
@@ -108,7 +108,7 @@ static void registers_filter_alike(struct trial *t)
                 t, &schedule, (events[at].extra & ~OFFCORE_ANY_RESPONSE) | named_responses);
     }
     if (!exercised)
-        skip(t, "flushed lines did not exercise the events");
+        skip(t, CAUSE_BLOCKED, "flushed lines did not exercise the events");
 }
 CASE("sched.offcore.alike", registers_filter_alike, NEEDS_INSTRUCTIONS | NEEDS_CORE_TABLES,
      "Both offcore registers count the same requests and responses for the same value",

@@ -18,7 +18,7 @@ void program_place(struct trial *t, const struct counter_pool *pool, const struc
     if (schedule_group(pool, events, count, schedule))
         return;
     schedule_explain(&why, events, schedule);
-    skip(t, "the group does not fit this CPU's counters: %s", buffer);
+    skip(t, CAUSE_BLOCKED, "the group does not fit this CPU's counters: %s", buffer);
 }
 
 struct bank program_prepare(struct trial *t, const struct schedule *schedule, size_t count)

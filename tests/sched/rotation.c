@@ -30,7 +30,7 @@ static int64_t run_turn(struct trial *t, const struct turn *turn, int64_t *count
     int64_t ticks = program_count(t, &turn->schedule, turn->count, call, counts);
 
     if (ticks <= 0)
-        skip(t, "the TSC does not advance");
+        skip(t, CAUSE_BLOCKED, "the TSC does not advance");
     return ticks;
 }
 
@@ -97,7 +97,8 @@ static void estimates_match_exact_counts(struct trial *t)
 
     pool.present = working_counters(t, counters_for(t->pmu, EVENT_INSTRUCTIONS));
     if (bit_count(pool.present) <= KINDS)
-        skip(t, "it takes three counters");
+        skip(t, cause_of_shortage(t->pmu, counters_for(t->pmu, EVENT_INSTRUCTIONS), KINDS + 1),
+             "it takes three counters");
 
     /* One pinned event, and about twice as many others as there are counters. */
     size_t flexible = MIN(bit_count(pool.present), MOST_GROUPS) - 1;

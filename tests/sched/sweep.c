@@ -206,11 +206,12 @@ static void skip_if_impossible(struct trial *t, const struct listed_event *event
     uint64_t missing_bits = event->ways[0].selector & ~t->pmu->selector_mask;
 
     if (event->unknown_msr)
-        skip(t, "it needs MSR %#x, which pmucheck does not know", event->unknown_msr);
+        skip(t, CAUSE_UNSUPPORTED, "it needs MSR %#x, which pmucheck does not know",
+             event->unknown_msr);
     if (!listed)
-        skip(t, "this CPU has none of its counters");
+        skip(t, CAUSE_ABSENT, "this CPU has none of its counters");
     if (missing_bits)
-        skip(t, "this CPU does not offer selector bits %#lx", missing_bits);
+        skip(t, CAUSE_ABSENT, "this CPU does not offer selector bits %#lx", missing_bits);
 }
 
 static void conclude(struct trial *t, const struct sweep *sweep, uint64_t listed, uint64_t disputed)
@@ -218,7 +219,13 @@ static void conclude(struct trial *t, const struct sweep *sweep, uint64_t listed
     static const char not_exercised[] = "not exercised: it read zero on every counter";
     char buffer[120];
     struct text names = TEXT_IN(buffer);
+    uint64_t dead = sweep->tried & ~sweep->moved & t->pmu->dead_counters;
 
+    /* A zero says something of the event only on a counter that can count. */
+    if (dead) {
+        counter_names(&names, dead);
+        skip(t, CAUSE_BLOCKED, "%s counted nothing in the probe either", buffer);
+    }
     /* The answer must not depend on whether a rare event happened to occur. */
     if (disputed) {
         observe(t, "list=%#lx tables=%#lx", listed, listed ^ disputed);
@@ -227,12 +234,13 @@ static void conclude(struct trial *t, const struct sweep *sweep, uint64_t listed
         return;
     }
     if (!sweep->moved)
-        skip(t, "%s", not_exercised);
+        skip(t, CAUSE_UNEXERCISED, "%s", not_exercised);
     if (!sweep->agrees)
-        skip(t, "the counters differ, but Intel defines this event only with PEBS");
+        skip(t, CAUSE_UNEXERCISED,
+             "the counters differ, but Intel defines this event only with PEBS");
     counter_names(&names, listed & ~sweep->moved);
     if (listed & ~sweep->moved)
-        skip(t, "too rare to compare: it read zero on %s", buffer);
+        skip(t, CAUSE_UNEXERCISED, "too rare to compare: it read zero on %s", buffer);
 
     bool compared = bit_count(listed) > 1 && !(sweep->event->flags & LISTED_TAKEN_ALONE);
 

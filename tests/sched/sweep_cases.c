@@ -39,8 +39,8 @@ static void name_the_list(struct trial *t)
     size_t disputed = 0;
 
     if (!list.count)
-        skip(t, "pmucheck.events has no list for %s-%u-%x-%x with core type %#x", cpu->vendor_name,
-             cpu->family, cpu->model, cpu->stepping, cpu->core_type);
+        skip(t, CAUSE_UNSUPPORTED, "pmucheck.events has no list for %s-%u-%x-%x with core type %#x",
+             cpu->vendor_name, cpu->family, cpu->model, cpu->stepping, cpu->core_type);
     for (size_t i = 0; i < list.count; i++) {
         struct listed_event event = event_list_at(&list, i);
 

@@ -72,14 +72,14 @@ static bool forced_aborts_keep_it(struct trial *t)
 static void transactions_leave_counter_alone(struct trial *t)
 {
     if (!runs_transactions(t->pmu))
-        skip(t, "the CPU runs no transactions");
+        skip(t, CAUSE_ABSENT, "the CPU runs no transactions");
     if (working_counters(t, BOTH_COUNTERS) != BOTH_COUNTERS)
-        skip(t, "it takes a working pmc2 and pmc3");
+        skip(t, cause_of_shortage(t->pmu, BOTH_COUNTERS, 2), "it takes a working pmc2 and pmc3");
 
     bool curable = forced_aborts_keep_it(t);
 
     if (!curable && !is_intact(t->pmu, run_on_both(t, workload_loop)))
-        skip(t, "pmc2 and pmc3 differ even without transactions");
+        skip(t, CAUSE_BLOCKED, "pmc2 and pmc3 differ even without transactions");
 
     struct aftermath after = run_on_both(t, sched_transactions);
     char expected[128];
@@ -126,13 +126,14 @@ static void checkpointed_counter_counts(struct trial *t)
     /* AMD has part of the event number in that bit. */
     if (t->pmu->kind != PMU_ARCHITECTURAL ||
         !(counter_selector_mask(t->pmu, IN_TXCP_COUNTER) & EVTSEL_IN_TXCP))
-        skip(t, "the CPU has no checkpointed counter");
+        skip(t, CAUSE_ABSENT, "the CPU has no checkpointed counter");
     working_counters(t, BIT(IN_TXCP_COUNTER));
 
     int64_t plain = count_after_restart(t, 0);
 
     if (plain < BRANCHES)
-        skip(t, "pmc2 counts %ld of %d branches even without IN_TXCP", plain, BRANCHES);
+        skip(t, CAUSE_BLOCKED, "pmc2 counts %ld of %d branches even without IN_TXCP", plain,
+             BRANCHES);
     expect_between(t, BRANCHES, INT64_MAX, count_after_restart(t, EVTSEL_IN_TXCP),
                    "branches on pmc2 with IN_TXCP");
 }

@@ -72,7 +72,8 @@ static struct pebs_plan pebs_plan_for(const struct group_run *run, bool samples)
     struct pebs_plan plan = {.basic = true, .extra_enables = run->pebs_enables};
 
     if (bit_count(run->precise) > PEBS_MAX_SAMPLERS)
-        skip(run->t, "the driver samples at most %d events with PEBS", PEBS_MAX_SAMPLERS);
+        skip(run->t, CAUSE_UNSUPPORTED, "the driver samples at most %d events with PEBS",
+             PEBS_MAX_SAMPLERS);
     FOR_EACH_BIT (counter, run->precise) {
         plan.samplers[plan.count++] = (struct pebs_sampler){counter, run->bank.selectors[counter],
                                                             samples ? run->periods[counter] : 0};
@@ -207,6 +208,29 @@ static void note_event(const struct group_run *run, size_t event)
         note(run->t, "%s@%s=%ld", name, counter_name(counter).text, count);
 }
 
+/* The user's events have no expected counts. But a counter that the probe found dead has measured
+ * nothing, nor has one that went through two periods without a sample. With undefined flags, that
+ * PEBS writes no record is an answer. */
+static void check_controls(const struct group_run *run)
+{
+    struct trial *t = run->t;
+    bool owes_records = !run->harvest.records && !group_plan_is_undefined(&run->plan);
+    uint64_t owing =
+        (t->pmi->count < MOST_PMIS ? run->interrupting : 0) | (owes_records ? run->precise : 0);
+
+    FOR_EACH_BIT (counter, run->bank.counters) {
+        int64_t count = run->counts.of[counter];
+
+        if (!count && t->pmu->dead_counters & BIT(counter))
+            skip(t, CAUSE_BLOCKED, "%s counted nothing in the probe either",
+                 counter_name(counter).text);
+        if (owing & BIT(counter) && !run->samples[counter] &&
+            count > 2 * ((int64_t)run->periods[counter] + 1))
+            skip(t, CAUSE_BLOCKED, "%s counted %ld events, but took no sample",
+                 counter_name(counter).text, count);
+    }
+}
+
 void user_group_run(struct trial *t)
 {
     const struct user_group *group = t->data;
@@ -218,13 +242,14 @@ void user_group_run(struct trial *t)
     };
 
     if (!user_group_plan(group, t->pmu, &run.plan, &obstacle))
-        skip(t, "%s", buffer);
+        skip(t, cause_of_no_entry(t->pmu), "%s", buffer);
     prepare(&run);
 
-    const char *unmet = run.interrupting ? needs_unmet(NEEDS_PMI, t->pmu, t->apic) : NULL;
+    struct unmet_need unmet =
+        needs_unmet(run.interrupting ? NEEDS_PMI : NEEDS_NOTHING, t->pmu, t->apic);
 
-    if (unmet)
-        skip(t, "%s", unmet);
+    if (unmet.reason)
+        skip(t, unmet.cause, "%s", unmet.reason);
     take_counts(&run);
     if (run.precise || run.interrupting)
         take_samples(&run);
@@ -242,5 +267,6 @@ void user_group_run(struct trial *t)
     for (size_t i = 0; i < run.plan.count; i++)
         note_event(&run, i);
     program_draw(t, run.plan.events, run.plan.count, &run.plan.schedule, &run.counts);
+    check_controls(&run);
     observe(t, run.plan.fits_greedily ? "fits" : "fits-not-greedily");
 }

@@ -124,6 +124,6 @@ void watchdog_draw(struct trial *t, const struct watchdog *watchdog)
 void watchdog_must_have_bitten(struct trial *t, const struct watchdog *watchdog, unsigned bites)
 {
     if (watchdog->bites < bites)
-        skip(t, "the watchdog %s raised %u of %u NMIs (see sched.watchdog.fires)", watchdog->place,
-             watchdog->bites, bites);
+        skip(t, CAUSE_BLOCKED, "the watchdog %s raised %u of %u NMIs: see sched.watchdog.fires",
+             watchdog->place, watchdog->bites, bites);
 }

@@ -12,13 +12,14 @@
 
 static void watchdog_fires_on_each_clock(struct trial *t)
 {
-    unsigned tried = 0;
+    unsigned offered = 0, tried = 0;
 
     for (enum watchdog_clock clock = 0; clock < WATCHDOG_CLOCK_COUNT; clock++) {
         struct watchdog watchdog;
 
         if (!watchdog_choose(t->pmu, clock, &watchdog))
             continue;
+        offered++;
         if (!watchdog_calibrate(t, &watchdog)) {
             note(t, "left out %s, which does not count", watchdog.place);
             continue;
@@ -39,7 +40,7 @@ static void watchdog_fires_on_each_clock(struct trial *t)
         tried++;
     }
     if (!tried)
-        skip(t, "no counter keeps a clock");
+        skip(t, offered ? CAUSE_BLOCKED : CAUSE_ABSENT, "no counter keeps a clock");
 }
 CASE("sched.watchdog.fires", watchdog_fires_on_each_clock, NEEDS_PMI,
      "A watchdog on ref-cycles, on core cycles or on 0x013C raises an NMI each time it is armed",
@@ -124,15 +125,15 @@ static void ref_cycles_beside_watchdog(struct trial *t)
     struct rivals rivals = {0};
 
     if (!reference_event)
-        skip(t, "CPUID does not offer the reference cycles event");
+        skip(t, CAUSE_ABSENT, "CPUID does not offer the reference cycles event");
     if (!watchdog_choose(t->pmu, WATCHDOG_REF_CYCLES, &watchdog) ||
         !watchdog_calibrate(t, &watchdog))
-        skip(t, "fixed2 does not count");
+        skip(t, cause_of_shortage(t->pmu, BIT(FIXED_REFERENCE_CYCLES), 1), "fixed2 does not count");
     try_rival(t, &watchdog, PSEUDO_EVENT_REF_CYCLES, &rivals);
     try_rival(t, &watchdog, reference_event, &rivals);
     watchdog_draw(t, &watchdog);
     if (!rivals.any_counted)
-        skip(t, "no general counter counts reference cycles at any rate");
+        skip(t, CAUSE_BLOCKED, "no general counter counts reference cycles at any rate");
     observe(t, "%s", rivals.in_step ? "counted" : "starved");
 }
 CASE("sched.watchdog.ref-cycles", ref_cycles_beside_watchdog, NEEDS_FIXED_COUNTERS | NEEDS_PMI,

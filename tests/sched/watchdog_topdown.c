@@ -130,7 +130,8 @@ static bool runs_throughout(struct trial *t, const struct topdown *topdown,
     uint64_t enabled = session->groups[0].enabled;
 
     if (!session->clock || !enabled)
-        skip(t, "beside %s, the first of %s did not count", watchdog->place, session->placements);
+        skip(t, CAUSE_BLOCKED, "beside %s, the first of %s did not count", watchdog->place,
+             session->placements);
     for (size_t i = 0; i < session->rotation.count; i++)
         running = MIN(running, session->groups[i].running);
     note(t, "beside %s %s %lu%% of the time: %s", watchdog->place,
@@ -146,7 +147,7 @@ static void topdown_beside_each_watchdog(struct trial *t)
     struct text list = TEXT_IN(costly);
 
     if (!topdown)
-        skip(t, "no topdown events are known for this core");
+        skip(t, cause_of_no_entry(t->pmu), "no topdown events are known for this core");
     if (t->pmu->metrics)
         preserve_msr(t, msr_address(t->pmu->msr.metrics));
     for (enum watchdog_clock clock = 0; clock < WATCHDOG_CLOCK_COUNT; clock++) {
@@ -155,7 +156,7 @@ static void topdown_beside_each_watchdog(struct trial *t)
         if (!watchdog_choose(t->pmu, clock, &watchdog))
             continue;
         if (!watchdog_calibrate(t, &watchdog))
-            skip(t, "%s does not count", watchdog.place);
+            skip(t, CAUSE_BLOCKED, "%s does not count", watchdog.place);
         if (!runs_throughout(t, topdown, &watchdog))
             text_append(&list, "%s%s", list.length ? "," : "", watchdog.name);
     }

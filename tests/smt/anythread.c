@@ -60,7 +60,7 @@ static void expect_any_thread(struct trial *t, uint64_t counters)
 
     counting.counters = counting.open = sound_counters(t, counters, counting.selector);
     if (!counting.counters)
-        skip(t, "no counter is exact for its own thread");
+        skip(t, CAUSE_BLOCKED, "no counter is exact for its own thread");
     measure_sibling(t, &counting, &without);
     counting.selector |= EVTSEL_ANY;
     measure_sibling(t, &counting, &with);

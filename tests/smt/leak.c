@@ -42,7 +42,7 @@ static uint64_t count_beside_witness(struct trial *t, uint64_t counters, uint64_
             tested |= BIT(counter);
     }
     if (!tested)
-        skip(t, "this thread's counters did not count the event");
+        skip(t, CAUSE_BLOCKED, "this thread's counters did not count the event");
     note(t, "own %s counted %ld", counter_name(lowest_bit(tested)).text,
          own.of[lowest_bit(tested)]);
     return tested;
@@ -77,7 +77,7 @@ static void memory_events_stay(struct trial *t)
     const struct core_events *events = core_events_of(t->pmu->design);
 
     if (!events || !events->loads)
-        skip(t, "no event for loads is known on this core");
+        skip(t, cause_of_no_entry(t->pmu), "no event for loads is known on this core");
 
     uint64_t tested =
         count_beside_witness(t, core_event_counters(t->pmu, events->loads), events->loads);

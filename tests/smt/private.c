@@ -97,7 +97,7 @@ static void overflows_are_private(struct trial *t)
     struct interrupts alone = stop_and_collect(t);
 
     if (alone.count || alone.status)
-        skip(t, "overflows show even while the sibling is idle");
+        skip(t, CAUSE_BLOCKED, "overflows show even while the sibling is idle");
     pmi_start(t->pmi, NULL, NULL);
     count_as_witness(t, &counting, &counts);
 
@@ -107,7 +107,7 @@ static void overflows_are_private(struct trial *t)
     if (msr_exists(t->pmu->msr.global_status))
         expect_hex(t, 0, own.status, "in the global status");
     if (!siblings->count || !siblings->status)
-        skip(t, "the sibling's overflows raised no NMI on the sibling");
+        skip(t, CAUSE_BLOCKED, "the sibling's overflows raised no NMI on the sibling");
     note(t, "the sibling's status was %#lx", siblings->status);
 }
 PAIRED_CASE("smt.private.overflow", overflows_are_private, sibling_overflows,

@@ -128,7 +128,7 @@ void measure_excess(struct trial *t, struct counting *counting, struct counts *e
         inexact |= inexact_alone(t, counting, rounds + RECHECK_ROUNDS, &overhead);
     counting->counters &= ~inexact;
     if (!counting->counters)
-        skip(t, "no counter is exact even while the other thread is idle");
+        skip(t, CAUSE_BLOCKED, "no counter is exact even while the other thread is idle");
     FOR_EACH_BIT (counter, inexact)
         note(t, "%s is inexact alone", counter_name(counter).text);
 }

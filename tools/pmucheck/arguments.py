@@ -21,7 +21,7 @@ exit status:
   0  validated
   1  a case failed or crashed
   2  wrong usage, a refused option, an error of pmucheck's own, or an unfinished run
-  3  no PMU, so nothing was validated
+  3  nothing validated: there is no PMU, no counter counted, or no case judged it
   4  partial: nothing failed, but something that the CPU claims was not tested; \
 see reports.md#status
 """

@@ -24,6 +24,7 @@ STATUS_OF_WORD = {
     "error": Status.TROUBLE,
     "refused": Status.TROUBLE,
     "nothing validated": Status.NOTHING_VALIDATED,
+    "partial": Status.PARTIAL,
 }
 
 

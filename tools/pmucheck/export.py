@@ -5,6 +5,9 @@ from datetime import datetime
 from typing import Any
 
 from .schema import DETAILS, Report
+from .wording import cpu_list, some
+
+CASES_NAMED = 20
 
 PLATFORMS = {
     "hardware": "hardware",
@@ -22,12 +25,30 @@ def started(report: Report) -> datetime | None:
 
 
 def why_no_verdict(report: Report, status: str) -> str:
-    """For the statuses `error` and `nothing validated`."""
+    """For a run that is not validated, and has no failing result to say why."""
     if not report["complete"]:
         return "; ".join(["the report is incomplete", *report.get("missing", [])])
-    if status == "nothing validated":
-        return "nothing was validated: there is no PMU, or no selected case judged it"
-    return "a case gave `error`, a CPU did not answer, or the machine went down in the probe"
+    return {
+        "failed": "the report states that the run failed",
+        "partial": "nothing failed, but not all was tested",
+        "nothing validated": "nothing was validated: no counter counted, or no case judged the PMU",
+        "error": "a case gave `error`, a CPU did not answer, or the machine went down in the probe",
+    }[status]
+
+
+def _gap(gap: dict[str, Any]) -> str:
+    cases = f" ({some(gap['cases'], CASES_NAMED)})" if gap["cases"] else ""
+    remedy = f". To cover it: {gap['remedy']}" if "remedy" in gap else ""
+    return f"Not covered, {gap['cause']} on {cpu_list(gap['cpus'])}: {gap['what']}{cases}{remedy}"
+
+
+def gap_lines(report: Report) -> list[str]:
+    return [_gap(gap) for gap in report.get("gaps", [])]
+
+
+def out_of_scope_lines(report: Report) -> list[str]:
+    parts = report.get("out_of_scope")
+    return [f"Not covered: {parts}, which are outside pmucheck"] if parts else []
 
 
 def _register(register: dict[str, str]) -> str:

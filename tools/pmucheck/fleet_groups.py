@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from . import conditions
 from .changes import ALARMS, Result, outcome
 from .conditions import words
-from .schema import Reading, Report
+from .schema import Reading, Report, status_of
 from .wording import cpu_list
 
 # The questions that lead a report, as in report/answers.c.
@@ -206,7 +206,7 @@ def _digest(reading: Reading) -> tuple[Profile, Machine]:
         name=reading.name,
         label=report["label"],
         serial=conditions.serial_of(report),
-        status=report["status"],
+        status=status_of(report),
         complete=report["complete"],
         setup=conditions.of_machine(report),
         evidence=evidence,

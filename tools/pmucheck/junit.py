@@ -3,7 +3,15 @@
 from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from .export import PLATFORMS, evidence, headline, started, why_no_verdict
+from .export import (
+    PLATFORMS,
+    evidence,
+    gap_lines,
+    headline,
+    out_of_scope_lines,
+    started,
+    why_no_verdict,
+)
 from .inert import inert
 from .schema import Reading, Report, status_of
 
@@ -57,13 +65,14 @@ def _suite(reading: Reading) -> Element:
             _add(case, outcome, evidence(result), message=headline(result), type=result["verdict"])
         else:
             _add(case, "system-out", evidence(result))
-    if status not in ("validated", "failed"):
+    gaps = gap_lines(report)
+    if status != "validated" and (status != "failed" or suite.find("*/failure") is None):
         case = _add(suite, "testcase", classname=f"{kind}.run", name="pmucheck.run")
-        _add(case, "error", message=why_no_verdict(report, status), type=status)
+        _add(case, "error", gaps, message=why_no_verdict(report, status), type=status)
     suite.set("tests", str(len(suite.findall("testcase"))))
     for counter, tag in COUNTERS.items():
         suite.set(counter, str(sum(1 for _ in suite.iter(tag))))
-    _add(suite, "system-out", [PLATFORMS[kind]])
+    _add(suite, "system-out", [PLATFORMS[kind], *gaps, *out_of_scope_lines(report)])
     return suite
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any
 
-from .export import PLATFORMS, headline, started, why_no_verdict
+from .export import PLATFORMS, gap_lines, headline, out_of_scope_lines, started, why_no_verdict
 from .inert import inert
 from .schema import Reading, Report, status_of
 
@@ -19,6 +19,7 @@ ENDINGS = {
     "validated": {"status": "COMPLETE", "result": "PASS"},
     "failed": {"status": "COMPLETE", "result": "FAIL"},
     "error": {"status": "ERROR", "result": "NOT_APPLICABLE"},
+    "partial": {"status": "SKIP", "result": "NOT_APPLICABLE"},
     "nothing validated": {"status": "SKIP", "result": "NOT_APPLICABLE"},
 }
 DIAGNOSES = {
@@ -109,22 +110,28 @@ def _step(result: Json, kind: str) -> Iterator[Json]:
     yield {"testStepEnd": {"status": {"skip": "SKIP", "error": "ERROR"}.get(verdict, "COMPLETE")}}
 
 
+def _log(severity: str, message: str) -> Json:
+    return {"testRunArtifact": {"log": {"severity": severity, "message": message}}}
+
+
 def _artifacts(reading: Reading) -> Iterator[Json]:
     report, status = reading.report, status_of(reading.report)
     kind = report["platform"]["kind"]
     yield {"schemaVersion": {"major": 2, "minor": 0}}
     yield {"testRunArtifact": {"testRunStart": _start(reading)}}
     if kind != "hardware":
-        yield {"testRunArtifact": {"log": {"severity": "WARNING", "message": PLATFORMS[kind]}}}
+        yield _log("WARNING", PLATFORMS[kind])
     for number, result in enumerate(report["results"]):
         for part in _step(result, kind):
             yield {"testStepArtifact": {"testStepId": str(number)} | part}
-    why = {"message": why_no_verdict(report, status)}
+    yield from (_log("WARNING", line) for line in gap_lines(report))
+    yield from (_log("INFO", line) for line in out_of_scope_lines(report))
     if status == "error":
         symptom = "pmucheck-error" if report["complete"] else "pmucheck-incomplete"
-        yield {"testRunArtifact": {"error": {"symptom": symptom} | why}}
-    elif status == "nothing validated":
-        yield {"testRunArtifact": {"log": {"severity": "WARNING"} | why}}
+        error = {"symptom": symptom, "message": why_no_verdict(report, status)}
+        yield {"testRunArtifact": {"error": error}}
+    elif ENDINGS[status]["status"] == "SKIP":
+        yield _log("WARNING", why_no_verdict(report, status))
     yield {"testRunArtifact": {"testRunEnd": ENDINGS[status]}}
 
 

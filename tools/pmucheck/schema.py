@@ -38,22 +38,45 @@ def unfinished(inventory: Report, results: list[dict[str, Any]]) -> Report:
     }
 
 
+def _leaves_gap(result: dict[str, Any], errata: Collection[tuple[int, str]]) -> bool:
+    if result["verdict"] != "skip":
+        return bool(result["verdict"] == "inconclusive")
+    if result.get("cause") == "blocked":
+        judge = result.get("reason", "").partition(": see ")[2]
+        return (result["cpu"], judge) not in errata
+    return result.get("cause") in ("unsupported", "withheld")
+
+
+def _status_without_failure(report: Report) -> str:
+    """What the firmware would have said. A field that is left out counts against nothing."""
+    results, cpus = report["results"], report["cpus"]
+    errata = {(each["cpu"], each["id"]) for each in results if each["verdict"] == "erratum"}
+    pmus = [{"counted": cpu.get("tested", True)} | cpu.get("pmu", {}) for cpu in cpus]
+    counted = [pmu["counted"] and pmu.get("present", True) for pmu in pmus]
+    if counted and not any(counted):
+        return "nothing validated"
+    if not all(counted) or any(_leaves_gap(each, errata) for each in results):
+        return "partial"
+    return "validated"
+
+
 def status_of(report: Report) -> str:
-    """The stated status, unless there is none or the results are worse."""
+    """A report keeps the status that it states, unless no release could have stated it of such
+    results. selftest/fixtures/statuses.tsv holds this, the firmware and the viewer together."""
     verdicts = {result["verdict"] for result in report["results"]}
-    stated: str = report.get("status", "validated")
     if not report["complete"]:
         return "error"
-    if verdicts & {"fail", "crash"}:
+    if verdicts & {"fail", "crash"} or report.get("status") == "failed":
         return "failed"
-    if "error" in verdicts or stated == "failed":
+    if "error" in verdicts:
         return "error"
+    status: str = report.get("status") or _status_without_failure(report)
     judged = any(
         result["verdict"] in ("pass", "erratum", "observed")
         and not result["id"].startswith("platform.")
         for result in report["results"]
     )
-    return "nothing validated" if stated == "validated" and not judged else stated
+    return "nothing validated" if status == "validated" and not judged else status
 
 
 def _repeated(names: Iterable[str]) -> str | None:

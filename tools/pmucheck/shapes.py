@@ -9,8 +9,9 @@ import re
 from collections.abc import Callable, Collection, Mapping
 
 VERDICTS = ("error", "pass", "fail", "erratum", "observed", "skip", "inconclusive", "crash")
-DETAILS = ("answer", "expected", "measured", "reason", "erratum", "source")
-STATUSES = ("validated", "failed", "error", "nothing validated")
+CAUSES = ("absent", "declined", "unexercised", "unsupported", "withheld", "blocked")
+DETAILS = ("cause", "answer", "expected", "measured", "reason", "erratum", "source")
+STATUSES = ("validated", "partial", "failed", "error", "nothing validated")
 KINDS = ("hardware", "vm", "simulated", "unknown")
 
 NESTING_LIMIT = 32
@@ -152,7 +153,7 @@ CPU = _object(
     ),
     pmu=_object(
         {},
-        present=FLAG,
+        **_all(FLAG, "present counted"),
         **_all(COUNT, "version gp_width fixed_width lbr_depth"),
         **_all(HEX, "gp_mask fixed_mask"),
         pebs_format=_or_null(COUNT),
@@ -190,10 +191,15 @@ def _figure(value: object) -> None:
 
 RESULT = _object(
     {"id": TEXT, "cpu": COUNT, "verdict": _word(VERDICTS)},
-    **dict.fromkeys(DETAILS, TEXT),
+    **dict.fromkeys(DETAILS, TEXT) | {"cause": _word(CAUSES)},
     registers=_list(_object({"name": TEXT, "address": HEX}, value=HEX, read=HEX, fault=TEXT)),
     suspects=TEXTS,
     figure=_figure,
+)
+
+GAP = _object(
+    {"what": TEXT, "cause": _word((*CAUSES, "inconclusive")), "cpus": _list(COUNT), "cases": TEXTS},
+    remedy=TEXT,
 )
 
 REPORT = _object(
@@ -207,6 +213,8 @@ REPORT = _object(
     },
     tool=_object(_all(TEXT, "name version")),
     status=_word(STATUSES),
+    gaps=_list(GAP),
+    out_of_scope=TEXT,
     missing=TEXTS,
     boots=COUNT,
     started=TEXT,

@@ -8,6 +8,7 @@ class Status(IntEnum):
     FAILED = 1
     TROUBLE = 2
     NOTHING_VALIDATED = 3
+    PARTIAL = 4
 
 
 class Trouble(Exception):
