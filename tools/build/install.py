@@ -25,7 +25,7 @@ DATA = ("pmucheck.efi", "pmusim.efi", "pmucheck.img", "cases.tsv")
 
 def _sources(build: Path) -> dict[Path, Path]:
     """By their places under the prefix."""
-    docs = [Path("README.md"), *Path("docs").rglob("[!.]*"), *Path("lava").rglob("[!.]*")]
+    docs = [*Path().glob("*.md"), *Path("docs").rglob("[!.]*"), *Path("lava").rglob("[!.]*")]
     return {
         **{PRIVATE / name: build / name for name in (*PROGRAMS, *DATA)},
         **{DOCS / path: path for path in sorted(docs) if path.is_file()},
