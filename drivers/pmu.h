@@ -84,7 +84,9 @@ struct pmu {
     uint64_t live_counters, dead_counters;
     unsigned general_width, fixed_width;
     uint64_t events[ARCH_EVENT_COUNT]; /* event and umask bits; 0 if it is not offered */
-    uint64_t selector_mask;   /* the EVTSEL_ bits that every general counter takes, such as ANY */
+    uint64_t selector_mask; /* the EVTSEL_ bits that every general counter takes, such as ANY */
+    uint64_t
+        lost_selector_bits;   /* those that CPUID promised, and the probe took out of that mask */
     uint64_t reserved_status; /* bits of the global status that mean nothing if they are set */
     unsigned metrics;         /* how many fields PERF_METRICS has: 0, 4 or 8 */
     uint64_t capabilities;    /* IA32_PERF_CAPABILITIES, or 0 */

@@ -21,4 +21,5 @@ void selector_mask_narrow(struct pmu *pmu)
             pmu->selector_mask &= probe.held | ~optional;
     }
     pmu_restore(&found);
+    pmu->lost_selector_bits = optional & ~pmu->selector_mask;
 }

@@ -207,6 +207,19 @@ uint32_t need_msr(struct trial *t, struct optional_msr msr, const char *reason)
     return msr_address(msr);
 }
 
+void need_selector_bits(struct trial *t, uint64_t bits)
+{
+    uint64_t missing = bits & ~t->pmu->selector_mask;
+    /* A core or a hypervisor may withhold AnyThread without saying so in CPUID. */
+    uint64_t broken = t->pmu->lost_selector_bits & ~EVTSEL_ANY;
+
+    if (missing & ~broken)
+        skip(t, CAUSE_ABSENT, "this CPU does not offer selector bits %#lx", missing & ~broken);
+    if (missing)
+        skip(t, CAUSE_BLOCKED, "the selectors do not hold bits %#lx: see msr.eventsel.bits",
+             missing);
+}
+
 void sample_begin(struct trial *t)
 {
     t->smis_at_sample = pmu_smi_count(t->pmu);

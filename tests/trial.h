@@ -99,6 +99,9 @@ _Noreturn void retry(struct trial *t, const char *format, ...) PRINTF_LIKE(2, 3)
 /* The address of a register that the case needs. A CPU that lacks it skips, for that reason. */
 uint32_t need_msr(struct trial *t, struct optional_msr msr, const char *reason);
 
+/* Skips unless every general counter takes these EVTSEL_ bits. */
+void need_selector_bits(struct trial *t, uint64_t bits);
+
 /* An SMI discards the whole attempt. A long case can take just one sample again instead:
  *
  *     do {

@@ -95,6 +95,13 @@ def test_dead_pebs_does_not_vanish_as_skips(boot):
     assert causes(run) == {"blocked"}
 
 
+def test_a_selector_bit_that_cpuid_offers_in_vain_is_not_absent(boot):
+    fault = "umask2-enumerated-but-faults"
+    run = boot("--cpu", "lunarlake", "--fault", fault, only="counter.flags.*")
+    assert_status(run, "partial", 4)
+    assert run.result("counter.flags.eq", 1)["cause"] == "blocked"
+
+
 def test_a_guest_that_offers_no_event_validates_nothing(boot):
     dump = shared("inputs/dumps/guest-events-withdrawn.txt")
     assert_status(boot("--cpuid", dump, *DEAD[:4]), "nothing validated", 3)

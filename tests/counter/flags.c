@@ -32,9 +32,7 @@ static struct readings count_divides(const struct bench *bench, enum arch_event 
 
 static struct bench set_up(struct trial *t, uint64_t flags)
 {
-    if ((t->pmu->selector_mask & flags) != flags)
-        skip(t, CAUSE_ABSENT, "the selectors do not take bits %#lx",
-             flags & ~t->pmu->selector_mask);
+    need_selector_bits(t, flags);
 
     uint64_t counters = counters_for(t->pmu, EVENT_CORE_CYCLES) & GENERAL_COUNTERS;
     struct bench bench = {.t = t, .counters = working_counters(t, counters)};
@@ -125,8 +123,7 @@ CASE("counter.flags.edge", edge_counts_beginnings, NEEDS_INSTRUCTIONS | NEEDS_CO
 
 static void eq_wants_the_very_count(struct trial *t)
 {
-    if (!(t->pmu->selector_mask & EVTSEL_EQ))
-        skip(t, CAUSE_ABSENT, "the CPU offers no EQ flag");
+    need_selector_bits(t, EVTSEL_EQ);
 
     struct bench bench = set_up(t, EVTSEL_CMASK(3));
     struct call loop = rounds_of(workload_loop, LOOP_ROUNDS);

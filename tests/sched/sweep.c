@@ -203,15 +203,12 @@ static void take_turn(struct trial *t, struct sweep *sweep, unsigned turn)
 
 static void skip_if_impossible(struct trial *t, const struct listed_event *event, uint64_t listed)
 {
-    uint64_t missing_bits = event->ways[0].selector & ~t->pmu->selector_mask;
-
     if (event->unknown_msr)
         skip(t, CAUSE_UNSUPPORTED, "it needs MSR %#x, which pmucheck does not know",
              event->unknown_msr);
     if (!listed)
         skip(t, CAUSE_ABSENT, "this CPU has none of its counters");
-    if (missing_bits)
-        skip(t, CAUSE_ABSENT, "this CPU does not offer selector bits %#lx", missing_bits);
+    need_selector_bits(t, event->ways[0].selector);
 }
 
 static void conclude(struct trial *t, const struct sweep *sweep, uint64_t listed, uint64_t disputed)

@@ -124,9 +124,9 @@ static int64_t count_after_restart(struct trial *t, uint64_t flags)
 static void checkpointed_counter_counts(struct trial *t)
 {
     /* AMD has part of the event number in that bit. */
-    if (t->pmu->kind != PMU_ARCHITECTURAL ||
-        !(counter_selector_mask(t->pmu, IN_TXCP_COUNTER) & EVTSEL_IN_TXCP))
+    if (t->pmu->kind != PMU_ARCHITECTURAL)
         skip(t, CAUSE_ABSENT, "the CPU has no checkpointed counter");
+    need_selector_bits(t, EVTSEL_IN_TX);
     working_counters(t, BIT(IN_TXCP_COUNTER));
 
     int64_t plain = count_after_restart(t, 0);
