@@ -95,6 +95,14 @@ def test_dead_pebs_does_not_vanish_as_skips(boot):
     assert causes(run) == {"blocked"}
 
 
+@pytest.mark.parametrize(
+    ("fault", "case"),
+    [("pebs:drop=1", "pebs.status.armed"), ("pmi:drop=1", "pmi.overflow.not-early")],
+)
+def test_a_case_that_expects_nothing_needs_its_control(boot, fault, case):
+    assert_status(boot("--fault", fault, only=case), "partial", 4)
+
+
 def test_a_selector_bit_that_cpuid_offers_in_vain_is_not_absent(boot):
     fault = "umask2-enumerated-but-faults"
     run = boot("--cpu", "lunarlake", "--fault", fault, only="counter.flags.*")

@@ -96,6 +96,11 @@ static void armed_counter_shows(struct trial *t)
         skip(t, CAUSE_BLOCKED, "%s raised no PMI", counter_name(ordinary).text);
     note(t, "status %#lx with %s armed", t->pmi->status, name.text);
     observe_yes_no(t, t->pmi->status & BIT(sampler.counter));
+
+    call.argument = 2 * CALL_PERIOD;
+    counter_stop(pmu, ordinary);
+    if (!pebs_sample(t, &sampler, &call).records)
+        skip(t, CAUSE_BLOCKED, "%s writes no record after more calls either", name.text);
 }
 CASE("pebs.status.armed", armed_counter_shows, NEEDS_PEBS | NEEDS_PMI | NEEDS_INSTRUCTIONS,
      "Does an armed PEBS counter look overflowed in another counter's PMI?",

@@ -68,6 +68,7 @@ static void no_overflow_before_the_wrap(struct trial *t)
     }
     if (still)
         skip(t, CAUSE_BLOCKED, "%s does not count", counter_name(lowest_bit(still)).text);
+    need_working_pmi(t);
 }
 CASE("pmi.overflow.not-early", no_overflow_before_the_wrap, NEEDS_PMI | NEEDS_INSTRUCTIONS,
      "Neither a negative write, CPUID nor a carry into bit 31 is taken for an overflow",

@@ -90,12 +90,7 @@ static void no_nmi_without_int(struct trial *t)
         if (all_wrapped(t, result.unwrapped))
             expect_equal(t, 0, t->pmi->count, "NMIs from %s", counter_name(counter).text);
     }
-
-    struct volley control = {
-        .counters = BIT(first_counter(t->pmu)), .flags = SAMPLE_USER, .shots = 1};
-
-    if (!volley_fire(t, control).overflows || !t->pmi->count)
-        skip(t, CAUSE_BLOCKED, "no NMI came with INT either");
+    need_working_pmi(t);
 }
 CASE("pmi.overflow.needs-int", no_nmi_without_int, NEEDS_PMI | NEEDS_INSTRUCTIONS,
      "An overflow without INT raises no NMI", "Intel SDM 3B 18.2.1.1, 18.2.2");

@@ -192,3 +192,12 @@ struct volley_result volley_fire(struct trial *t, struct volley volley)
     } while (sample_disturbed(t));
     return result;
 }
+
+void need_working_pmi(struct trial *t)
+{
+    struct volley control = {
+        .counters = BIT(first_counter(t->pmu)), .flags = SAMPLE_USER, .shots = 1};
+
+    if (!volley_fire(t, control).overflows || !t->pmi->count)
+        skip(t, CAUSE_BLOCKED, "a real overflow raises no NMI either: see pmi.overflow.once");
+}

@@ -64,3 +64,6 @@ unsigned most_nmis_per_overflow(unsigned counter);
 
 /* Waits for several ticks of the slow clock that fixed counter 2 runs on. */
 void outlast_reference_clock(void);
+
+/* The control of a case that expects no NMI. It skips unless an overflow does raise one. */
+void need_working_pmi(struct trial *t);
