@@ -50,6 +50,7 @@ void apic_write(struct vcpu *vcpu, unsigned offset, uint32_t value)
         break;
     case APIC_EOI:
         vcpu->timer_reads = 0;
+        vcpu->awaited_irets += vcpu->index == 0 && !vcpu->is_watched;
         watch_catch_up(vcpu);
         board_log_counts(vcpu);
         break;

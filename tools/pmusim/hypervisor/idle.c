@@ -64,8 +64,10 @@ void idle_doze(struct vcpu *vcpu)
 {
     if (vcpu->index != 0 || vcpu->is_watched || !(vcpu->vmcb.rflags & FLAG_IF))
         return;
-    /* OVMF runs its timer callbacks before the EOI, so no tick would end a doze in one. */
-    if (++vcpu->timer_reads < READS_THAT_MEAN_POLLING || apic_interrupts_in_service())
+    /* No doze may fall in a timer callback. OVMF 2022 runs them before the EOI, so no tick would
+     * end it. OVMF 2025 runs them after, and would then be due for the next one for ever. */
+    if (++vcpu->timer_reads < READS_THAT_MEAN_POLLING || vcpu->awaited_irets ||
+        apic_interrupts_in_service())
         return;
     vcpu->hypervisor->boot_cpu_dozes = true;
     rest(vcpu, true);

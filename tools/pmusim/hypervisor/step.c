@@ -66,8 +66,10 @@ enum progress step(struct vcpu *vcpu, const struct instruction *instruction)
         board_fatal("CPU %u: unexpected exit %#lx at %#lx", vcpu->index, vmcb->exit_code, ip);
 
     /* Even an IRET that faults ends the blocking of NMIs: Intel SDM 3A 6.7.1. */
-    if (instruction->operation == OP_IRET)
+    if (instruction->operation == OP_IRET) {
         vcpu->nmi_blocked = false;
+        vcpu->awaited_irets -= vcpu->awaited_irets > 0;
+    }
     if (!trapped) {
         uint8_t vector = (uint8_t)(vmcb->exit_code - EXIT_EXCEPTION);
 

@@ -18,8 +18,6 @@ enum progress emulate_transaction(struct vcpu *vcpu, const struct instruction *i
         return NOT_EMULATED;
     switch (instruction->operation) {
     case OP_XBEGIN:
-        if (!vcpu->is_watched)
-            return NOT_EMULATED;
         vcpu->registers[RAX] = 0; /* no cause, and no promise that a retry would do better */
         vcpu->vmcb.rip += instruction->immediate;
         break;

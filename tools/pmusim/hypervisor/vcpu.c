@@ -60,7 +60,7 @@ static void run_freely(struct vcpu *vcpu)
     bool interprets = vcpu->hypervisor->interprets;
 
     idle_end_turn(vcpu);
-    if (vcpu->nmi_blocked)
+    if (vcpu->nmi_blocked || vcpu->awaited_irets)
         intercepts |= INTERCEPT(EXIT_IRET);
     if (interprets && sibling_is_busy(vcpu))
         intercepts |= INTERCEPT(EXIT_PAUSE);

@@ -71,8 +71,9 @@ struct vcpu {
     bool expects_exit;       /* of a free CPU, soon */
     uint64_t interrupt_hold; /* instructions to retire before the next maskable interrupt */
     uint64_t tsc_at_clock_zero;
-    unsigned timer_reads; /* of the ACPI timer, since the last EOI */
-    unsigned timer_skips; /* left until this CPU's INIT has had its time */
+    unsigned timer_reads;   /* of the ACPI timer, since the last EOI */
+    unsigned awaited_irets; /* of the boot CPU's interrupt handlers that are past their EOI */
+    unsigned timer_skips;   /* left until this CPU's INIT has had its time */
 
     _Atomic bool is_idle;
     _Atomic bool gives_way; /* to its sibling, which ends that */
