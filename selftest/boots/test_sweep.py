@@ -42,7 +42,7 @@ def test_a_cpu_without_a_list_gets_one_skip(boot, tmp_path):
     run = boot("--cpu", "zen4", "--cpus", "1", "--events", write_checkout(tmp_path), only=SWEEP)
     assert [(each["id"], each["verdict"]) for each in run.results] == [(LIST_USED, "skip")]
     assert "no list for AuthenticAMD" in run.results[0]["reason"]
-    assert run.status == 3
+    assert (run.results[0]["cause"], run.status) == ("unsupported", 4)
 
 
 @pytest.mark.full
