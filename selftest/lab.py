@@ -24,7 +24,7 @@ from pmucheck import model, ovmf, qemu
 from pmucheck import stick as sticks
 from pmucheck.console import FINISHED, OVMF_GAVE_UP, Lines, ScreenLines
 from pmucheck.disk import Volume
-from pmucheck.files import scratch_file
+from pmucheck.files import child_path, scratch_file
 
 # Imported from tools/, the package is not beside the programs that were built with it.
 model.companion = BUILD.joinpath
@@ -207,6 +207,12 @@ class _BareMachine(qemu.Machine):
         return [self.model_disk] if self.model_disk else []
 
 
+class _MachineWithRom(_BareMachine):
+    @property
+    def firmware_options(self):
+        return [("-bios", child_path(self.ovmf_code))]
+
+
 @dataclass
 class Lab:
     """Only the disks last from one boot to the next, and any field may change between them."""
@@ -220,7 +226,8 @@ class Lab:
     apic: str | None = None
     cpus: int = 1
     memory: str = "512M"
-    ovmf: tuple[str, ...] = ()  # other code and variables: names beside the usual, or whole paths
+    ovmf: tuple[str, ...] = ()  # other code and variables, beside the usual
+    rom: Path | None = None  # in OVMF's place; under QEMU 10, U-Boot does not start from flash
     serial: Sequence[str] = qemu.CONSOLE  # a boot reads whichever port is on stdio
     arguments: Sequence[str] = ()  # QEMU's last, so a -cpu here wins
     timeout: float = 180  # seconds of silence that fail the test
@@ -229,7 +236,7 @@ class Lab:
         firmware = ovmf.find()
         if self.ovmf:
             firmware = ovmf.Ovmf.of(*(firmware.code.parent / name for name in self.ovmf))
-        code = stack.enter_context(firmware.code.open("rb"))
+        code = stack.enter_context((self.rom or firmware.code).open("rb"))
         variables = stack.enter_context(scratch_file())
         variables.write(firmware.variables.read_bytes())
         model_disk = None
@@ -237,7 +244,8 @@ class Lab:
             model_disk = stack.enter_context(scratch_file())
             choices = model.Choices(self.faults, self.cpus, self.apic, self.noise)
             model.describe(self.profile, choices).write_disk(model_disk)
-        return _BareMachine(code, variables, None, model_disk, self.cpus, False, firmware.formats)
+        kind = _MachineWithRom if self.rom else _BareMachine
+        return kind(code, variables, None, model_disk, self.cpus, False, firmware.formats)
 
     @contextmanager
     def running(self):

@@ -128,7 +128,8 @@ def test_the_machine_is_named_and_its_strings_stay_text(tmp_path, entry_point, v
             "board_serial": "B-1",
         }.items()
     )
-    assert report["platform"]["uefi"].items() >= {"vendor": "EDK II", "secure_boot": False}.items()
+    assert report["platform"]["uefi"]["vendor"].endswith("EDK II")
+    assert report["platform"]["uefi"]["secure_boot"] is False
     assert report["platform"]["hypervisor"] == "TCGTCGTCGTCG"
     assert re.fullmatch(r"2031-04-05T06:\d\d:\d\d", report["started"])
     options = {"cpus": "0", "skip": "", "group": [f"{GROUP} workload=loop ring=0"]}

@@ -1,19 +1,19 @@
 """U-Boot, a UEFI that is not EDK2. It passes Linux's command line, and keeps its data behind FS."""
 
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from harness import BUILD, ROOT
 from lab import Lab, new_stick
 
-INSTALLED = "/usr/lib/u-boot/qemu-x86_64/u-boot.rom"
+INSTALLED = Path("/usr/lib/u-boot/qemu-x86_64/u-boot.rom")
 
 
 def assert_runs_on(rom, tmp_path):
     stick = new_stick(tmp_path / "stick.img", "only=platform.*")
-    # The ROM takes the place of OVMF's code, and ignores the variables.
-    boot = Lab(stick, bus="usb2", ovmf=(rom, rom), timeout=60).boot()
+    boot = Lab(stick, bus="usb2", rom=rom, timeout=60).boot()
     assert "U-Boot" in boot.text
     assert boot.finished == "nothing validated"
     verdicts = {each["id"]: each["verdict"] for each in stick.report()["results"]}

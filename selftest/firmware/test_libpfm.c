@@ -239,6 +239,14 @@ static void names_of_intels_lists_agree(void **state)
     }
 }
 
+/* Where /sys is not mounted, Debian 13's libpfm asks malloc() for -16 bytes, and copes with NULL.
+ */
+const char *__asan_default_options(void); /* NOLINT */
+const char *__asan_default_options(void)  /* NOLINT */
+{
+    return "allocator_may_return_null=1";
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {

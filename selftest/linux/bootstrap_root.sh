@@ -16,6 +16,8 @@ unshare --mount --pid --fork --kill-child debootstrap --force-check-gpg --varian
 if [ "$1" != sid ] && [ "$security" ]; then
     echo "deb $security $1-security main" >>"$2/etc/apt/sources.list"
 fi
+# An installer writes this, and the browser tests reach their driver by that name.
+echo 127.0.0.1 localhost >"$2/etc/hosts"
 # The mirrors are reached as this machine reaches them, and nothing here is worth a sync.
 apt-config dump | sed -En '/^Acquire::(Check-|https?::Proxy)/p' >"$2/etc/apt/apt.conf.d/host"
 echo force-unsafe-io >"$2/etc/dpkg/dpkg.cfg.d/unsafe-io"

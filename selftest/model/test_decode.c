@@ -51,6 +51,9 @@ static void draw(uint8_t bytes[MAX_INSTRUCTION_LENGTH], unsigned short seed[3])
 /* Extensions that QEMU's software CPU lacks, so that no such instruction ever retires. */
 static bool never_runs(const ZydisDecodedInstruction *theirs)
 {
+    /* By name, because Zydis 4.0 does not know it. */
+    if (!strcmp(ZydisISAExtGetString(theirs->meta.isa_ext), "RAO_INT"))
+        return true;
     switch (theirs->meta.isa_ext) {
     case ZYDIS_ISA_EXT_AMD3DNOW:
     case ZYDIS_ISA_EXT_AMX_BF16 ... ZYDIS_ISA_EXT_AMX_TILE:

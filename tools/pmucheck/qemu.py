@@ -53,6 +53,14 @@ class Machine:
     ovmf_formats: tuple[str, str] = ("raw", "raw")
 
     @property
+    def firmware_options(self) -> list[tuple[str, str]]:
+        code, variables = (f"if=pflash,format={name}" for name in self.ovmf_formats)
+        return [
+            ("-drive", f"{code},readonly=on,file={child_path(self.ovmf_code)}"),
+            ("-drive", f"{variables},cache=unsafe,file={child_path(self.ovmf_variables)}"),
+        ]
+
+    @property
     def disks(self) -> list[File]:
         """In boot order."""
         return [self.model_disk, self.stick] if self.model_disk else [self.stick]
@@ -89,13 +97,11 @@ def _executable() -> str:
 
 def arguments(machine: Machine, debug_console: int, monitor: int) -> list[str]:
     accelerator, cpu = HOST_CPU if machine.kvm else MODEL_CPU if machine.model_disk else STOCK_CPU
-    code, variables = (f"if=pflash,format={name}" for name in machine.ovmf_formats)
     options = [
         ("-accel", accelerator),
         ("-cpu", cpu),
         ("-smp", str(machine.cpu_count)),
-        ("-drive", f"{code},readonly=on,file={child_path(machine.ovmf_code)}"),
-        ("-drive", f"{variables},cache=unsafe,file={child_path(machine.ovmf_variables)}"),
+        *machine.firmware_options,
         ("-chardev", f"socket,id=debug,fd={debug_console}"),
         ("-device", "isa-debugcon,iobase=0xe9,chardev=debug"),
         ("-chardev", f"socket,id=monitor,fd={monitor}"),
