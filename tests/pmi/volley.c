@@ -195,8 +195,8 @@ struct volley_result volley_fire(struct trial *t, struct volley volley)
 
 void need_working_pmi(struct trial *t)
 {
-    struct volley control = {
-        .counters = BIT(first_counter(t->pmu)), .flags = SAMPLE_USER, .shots = 1};
+    uint64_t counters = overflow_counters(t->pmu);
+    struct volley control = {.counters = counters & -counters, .flags = SAMPLE_USER, .shots = 1};
 
     if (!volley_fire(t, control).overflows || !t->pmi->count)
         skip(t, CAUSE_BLOCKED, "a real overflow raises no NMI either: see pmi.overflow.once");
