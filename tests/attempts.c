@@ -54,6 +54,10 @@ const struct result *attempts_add(struct attempts *attempts, const struct result
 {
     if (attempt->verdict == VERDICT_INCONCLUSIVE)
         return ++attempts->discards < DISCARDS_ALLOWED ? NULL : give_up(attempts, attempt->reason);
+    /* Noise can spoil a control too, and one such attempt must not make a run partial. */
+    if (attempt->verdict == VERDICT_SKIP && attempt->cause == CAUSE_BLOCKED &&
+        ++attempts->blocks < BLOCKS_TO_SKIP)
+        return NULL;
 
     if (attempt->verdict == VERDICT_FAIL) {
         if (!attempts->mismatches++)

@@ -1,6 +1,7 @@
 /* When to run a case again, and what its attempts add up to.
  *
- * The first undisturbed attempt decides, unless it is a mismatch. Then the case runs until it has
+ * The first undisturbed attempt decides, unless its control failed, which has to happen
+ * BLOCKS_TO_SKIP times, or it is a mismatch. Then the case runs until it has
  * mismatched MISMATCHES_TO_FAIL times, a `fail`, or has ATTEMPTS_AFTER_MISMATCH undisturbed
  * attempts. A mismatch that stayed alone was noise; anything in between is `inconclusive`.
  *
@@ -11,12 +12,13 @@
 #include "report/result.h"
 
 #define MISMATCHES_TO_FAIL      3
+#define BLOCKS_TO_SKIP          3
 #define ATTEMPTS_AFTER_MISMATCH 8
 #define DISCARDS_ALLOWED        16
 
 /* Starts as zeros. */
 struct attempts {
-    unsigned mismatches, errata, agreements, discards;
+    unsigned mismatches, errata, agreements, discards, blocks;
     struct result mismatch, erratum; /* the first of each */
     struct result outcome;
 };

@@ -199,6 +199,23 @@ static void the_evidence_survives_the_repeats(void **state)
     assert_string_equal(drowned.reason, "16 attempts discarded: SMIs");
 }
 
+static void a_failed_control_must_repeat(void **state)
+{
+    static const struct result blocked = {.verdict = VERDICT_SKIP, .cause = CAUSE_BLOCKED};
+    static const struct result absent = {.verdict = VERDICT_SKIP, .cause = CAUSE_ABSENT};
+    static const struct result passed = {.verdict = VERDICT_PASS};
+    static struct attempts noisy, broken, lacking;
+
+    (void)state;
+    for (unsigned i = 1; i < BLOCKS_TO_SKIP; i++) {
+        assert_null(attempts_add(&noisy, &blocked));
+        assert_null(attempts_add(&broken, &blocked));
+    }
+    assert_int_equal(attempts_add(&noisy, &passed)->verdict, VERDICT_PASS);
+    assert_int_equal(attempts_add(&broken, &blocked)->cause, CAUSE_BLOCKED);
+    assert_int_equal(attempts_add(&lacking, &absent)->cause, CAUSE_ABSENT);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -211,6 +228,7 @@ int main(void)
         cmocka_unit_test(an_erratum_hides_no_other_mismatch),
         cmocka_unit_test(a_mismatch_must_repeat),
         cmocka_unit_test(an_erratum_must_repeat_and_is_counted_apart),
+        cmocka_unit_test(a_failed_control_must_repeat),
         cmocka_unit_test(the_evidence_survives_the_repeats),
     };
 
