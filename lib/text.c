@@ -1,5 +1,7 @@
 #include "lib/text.h"
 
+#include "lib/string.h"
+
 struct conversion {
     bool left_aligned, zero_padded, prefixed, is_long;
     size_t width, precision;
@@ -9,6 +11,11 @@ struct text text_in(char *buffer, size_t capacity)
 {
     buffer[0] = '\0';
     return (struct text){.data = buffer, .capacity = capacity};
+}
+
+struct text text_resume(char *buffer, size_t capacity)
+{
+    return (struct text){.data = buffer, .capacity = capacity, .length = strlen(buffer)};
 }
 
 void text_put(struct text *text, char character)

@@ -18,6 +18,10 @@ struct text {
 struct text text_in(char *buffer, size_t capacity);
 #define TEXT_IN(array) text_in(array, sizeof(array))
 
+/* The text that a buffer already holds, to append to. */
+struct text text_resume(char *buffer, size_t capacity);
+#define TEXT_RESUME(array) text_resume(array, sizeof(array))
+
 void text_put(struct text *text, char character);
 void text_append(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void text_append_list(struct text *text, const char *format, va_list arguments);

@@ -13,13 +13,14 @@ struct counter_name counter_name(unsigned counter)
     return name;
 }
 
-void counter_names(struct text *text, uint64_t counters)
+struct counter_names counter_names(uint64_t counters)
 {
-    if (!counters)
-        text_append(text, "none");
+    struct counter_names names;
+    struct text text = TEXT_IN(names.text);
+
     FOR_EACH_BIT (counter, counters)
-        text_append(text, "%s%s", counter == lowest_bit(counters) ? "" : ",",
-                    counter_name(counter).text);
+        text_append(&text, "%s%s", text.length ? "," : "", counter_name(counter).text);
+    return counters ? names : (struct counter_names){"none"};
 }
 
 uint64_t counter_fixed_control(uint64_t selector)

@@ -11,8 +11,12 @@ struct counter_name {
 /* "pmc1" or "fixed0". */
 struct counter_name counter_name(unsigned counter);
 
-/* Appends "pmc6,pmc7,fixed3", or "none". */
-void counter_names(struct text *text, uint64_t counters);
+struct counter_names {
+    char text[160];
+};
+
+/* "pmc6,pmc7,fixed3", or "none". */
+struct counter_names counter_names(uint64_t counters);
 
 static inline bool counter_is_fixed(unsigned counter)
 {

@@ -14,6 +14,7 @@
 #define SHORT_LENGTHS 2
 #define SHORT_TRIES   3
 #define SHORT_RUNS    (2 * SHORT_LENGTHS)
+#define LONGER        4
 
 static const struct comparison {
     unsigned counter;
@@ -49,26 +50,32 @@ struct errors {
     int64_t least, most;
 };
 
-static bool stands_out(struct errors errors)
+/* How far the errors stay from zero, or less than that if they lie on both sides of it. */
+static int64_t margin_of(struct errors errors)
 {
-    return MAX(errors.least, -errors.most) >= MAX(LEAST_DRIFT, 2 * (errors.most - errors.least));
+    return MAX(errors.least, -errors.most);
 }
 
-static void expect_no_drift(struct trial *t, const struct comparison *row, uint64_t general)
+static bool stands_out(struct errors errors)
 {
-    struct counter_set set =
-        counter_set_of(general | BIT(row->counter), in_all_rings(t->pmu, row->event));
-    struct call whole = rounds_of(row->workload, row->rounds);
+    return margin_of(errors) >= MAX(LEAST_DRIFT, 2 * (errors.most - errors.least));
+}
 
-    if (!general)
-        whole = fit_between_smis(t, &set, whole);
+struct finding {
+    struct reading first;
+    bool drifts;
+    bool leans; /* every whole run was off, and the same way */
+};
 
-    struct reading first = compare(t, &set, whole);
+static struct finding look_for_drift(struct trial *t, const struct counter_set *set,
+                                     struct call whole)
+{
+    struct reading first = compare(t, set, whole);
     struct errors errors = {first.error, first.error};
 
     for (unsigned run = 1; run < WHOLE_RUNS && stands_out(errors); run++) {
         /* The core's speed, and so the run's length, may have changed. */
-        struct reading again = compare(t, &set, whole);
+        struct reading again = compare(t, set, whole);
         int64_t error = again.error * first.reference / MAX(again.reference, 1);
 
         errors = (struct errors){MIN(errors.least, error), MAX(errors.most, error)};
@@ -83,15 +90,30 @@ static void expect_no_drift(struct trial *t, const struct comparison *row, uint6
         /* The whole runs' spread can understate the steps, so one stray reading clears nothing. */
         drifts = false;
         for (unsigned tries = 0; !drifts && tries < SHORT_TRIES; tries++) {
-            struct reading part = compare(t, &set, rounds_of(row->workload, rounds));
+            struct reading part = compare(t, set, rounds_of(whole.workload, rounds));
             int64_t in_proportion = first.error * part.reference / first.reference;
 
             drifts = part.error >= in_proportion - slack && part.error <= in_proportion + slack;
         }
     }
-    expect_that(t, ON_COUNTER(row->counter), !drifts,
+    return (struct finding){first, drifts, margin_of(errors) >= LEAST_DRIFT};
+}
+
+static void expect_no_drift(struct trial *t, const struct comparison *row, uint64_t general)
+{
+    struct counter_set set =
+        counter_set_of(general | BIT(row->counter), in_all_rings(t->pmu, row->event));
+    struct finding found = {.leans = true};
+
+    /* A drift that the steps blur stands out in a longer run. */
+    for (uint64_t times = 1; times <= LONGER && found.leans && !found.drifts; times *= LONGER) {
+        struct call whole = rounds_of(row->workload, times * row->rounds);
+
+        found = look_for_drift(t, &set, general ? whole : fit_between_smis(t, &set, whole));
+    }
+    expect_that(t, ON_COUNTER(row->counter), !found.drifts,
                 general ? "no drift from its event" : "no drift from the TSC", "off by %ld in %ld",
-                first.error, first.reference);
+                found.first.error, found.first.reference);
 }
 
 static void fixed_counters_keep_pace(struct trial *t)

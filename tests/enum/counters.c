@@ -116,15 +116,12 @@ static void unlisted_counters(struct trial *t)
     struct pmu wider = *t->pmu;
     uint64_t listed = widen(&wider);
     uint64_t value, found = 0;
-    char buffer[2 * FIRST_FIXED_COUNTER * sizeof(struct counter_name)];
-    struct text names = TEXT_IN(buffer);
 
     if (!msr_try_read(MSR_NEVER_IMPLEMENTED, &value))
         skip(t, CAUSE_ABSENT, "MSRs that do not exist can be read here");
     FOR_EACH_BIT (counter, wider.counters & ~listed)
         found |= missing_register(&wider, counter) ? 0 : BIT(counter);
-    counter_names(&names, found);
-    observe(t, "%s", names.data);
+    observe(t, "%s", counter_names(found).text);
     note(t, "read the addresses of %u unlisted counters", bit_count(wider.counters & ~listed));
 }
 CASE("enum.counters.unlisted", unlisted_counters, .needs = NEEDS_PMU,

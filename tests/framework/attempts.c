@@ -1,6 +1,5 @@
 #include "tests/framework/attempts.h"
 
-#include "lib/string.h"
 #include "lib/text.h"
 
 static unsigned disagreements(const struct attempts *attempts)
@@ -35,17 +34,10 @@ static const struct result *give_up(struct attempts *attempts, const char *cause
     return latest;
 }
 
-static struct text rest_of_measured(struct result *result)
-{
-    size_t length = strlen(result->measured);
-
-    return text_in(result->measured + length, sizeof result->measured - length);
-}
-
 static const struct result *excuse(const struct attempts *attempts, struct result *result,
                                    const struct result *mismatch)
 {
-    struct text rest = rest_of_measured(result);
+    struct text rest = TEXT_RESUME(result->measured);
 
     text_append(&rest, " (1 of %u attempts measured %s, against %s)", counted(attempts),
                 mismatch->measured, mismatch->expected);
@@ -56,7 +48,7 @@ static const struct result *excuse(const struct attempts *attempts, struct resul
 static const struct result *with_rate(const struct attempts *attempts, struct result *result,
                                       unsigned mismatches)
 {
-    struct text rest = rest_of_measured(result);
+    struct text rest = TEXT_RESUME(result->measured);
 
     if (mismatches < counted(attempts))
         text_append(&rest, " (%u of %u attempts mismatched)", mismatches, counted(attempts));

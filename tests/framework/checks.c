@@ -11,9 +11,9 @@
 
 static void append_item(char *list, size_t capacity, const char *item)
 {
-    size_t length = strlen(list);
+    struct text text = text_resume(list, capacity);
 
-    text_format(list + length, capacity - length, "%s%s", length ? SEPARATOR : "", item);
+    text_append(&text, "%s%s", text.length ? SEPARATOR : "", item);
 }
 
 static bool has_item(const char *list, const char *item)

@@ -37,7 +37,6 @@ void entry_record_registers(struct entry_inventory *entry, const struct pmu *pmu
                             const struct apic *apic)
 {
     uint64_t owned = pmu_owned_counters(pmu, &pmu->entry);
-    struct text names = TEXT_IN(entry->owned_names);
 
     FOR_EACH_REGISTER (row, pmu) {
         if (row->handling & REGISTER_AT_ENTRY)
@@ -52,6 +51,5 @@ void entry_record_registers(struct entry_inventory *entry, const struct pmu *pmu
         add_register(entry, "LVTPC", apic_lvtpc_address(apic))->value = apic->found_lvtpc;
     entry->owned_gp_mask = owned & GENERAL_COUNTERS;
     entry->owned_fixed_mask = owned >> FIRST_FIXED_COUNTER;
-    if (owned)
-        counter_names(&names, owned);
+    FORMAT(entry->owned_names, "%s", owned ? counter_names(owned).text : "");
 }

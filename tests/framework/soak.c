@@ -1,7 +1,6 @@
 #include "tests/framework/soak.h"
 
 #include "lib/span.h"
-#include "lib/string.h"
 #include "lib/text.h"
 
 static unsigned failures_needed(unsigned scale)
@@ -67,18 +66,15 @@ static void append_count(struct text *text, unsigned count, const char *what)
 
 static void note_tally(const struct soak *soak, struct result *result)
 {
-    size_t length = strlen(result->measured);
-    char buffer[128];
-    struct text tally = TEXT_IN(buffer);
+    struct text tally = TEXT_RESUME(result->measured);
 
-    text_append(&tally, "%u repetitions", soak->repetitions);
+    text_append(&tally, "%s(%u repetitions", tally.length ? " " : "", soak->repetitions);
     append_count(&tally, soak->verdicts[VERDICT_FAIL], "failed");
     append_count(&tally, soak->verdicts[VERDICT_ERRATUM], "with the erratum");
     append_count(&tally, soak->excused, "with a lone mismatch");
     append_count(&tally, soak->verdicts[VERDICT_INCONCLUSIVE], "inconclusive");
     append_count(&tally, soak->verdicts[VERDICT_SKIP], "skipped");
-    text_format(result->measured + length, sizeof result->measured - length, "%s(%s)",
-                length ? " " : "", buffer);
+    text_put(&tally, ')');
 }
 
 /* Returns false if the kept result stands. */

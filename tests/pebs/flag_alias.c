@@ -49,7 +49,7 @@ static bool add_cell(struct trial *t, struct pebs_sampler flagged, struct pebs_s
 {
     struct cell cell = cell_run(t, flagged, plain, alias_slow);
 
-    if (!cell.plan.decides) {
+    if (!cell.plan.decides && !cell.defect) {
         note(t, "counting cannot tell cycles from events for %s", subject);
         return false;
     }

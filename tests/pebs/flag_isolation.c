@@ -131,11 +131,9 @@ static void own_counters_are_left_alone(struct trial *t)
 {
     struct disturbance found = find_disturbance(t);
     struct about about = {found.counters, .facilities = FACILITY_PEBS};
-    char buffer[96], expected[128];
-    struct text names = TEXT_IN(buffer);
+    char expected[128];
 
-    counter_names(&names, found.counters);
-    FORMAT(expected, "no stray count on %s", buffer);
+    FORMAT(expected, "no stray count on %s", counter_names(found.counters).text);
     if (found.strays)
         expect_equal(t, about, 0, found.strays, "stray counts while PEBS samples %s",
                      selector_in_words("an event", found.selector).text);

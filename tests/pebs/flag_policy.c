@@ -42,8 +42,11 @@ static bool alias_misleads(struct trial *t)
 {
     enum flag_answer answer;
 
-    return !lacks_instruction_records(t) && alias_attribution_try(t, &answer) &&
-           answer != FLAG_HONOURED;
+    if (!pebs_counters(t->pmu, alias_asked(t->pmu)) || lacks_instruction_records(t))
+        return false;
+    if (!alias_attribution_try(t, &answer))
+        skip(t, CAUSE_BLOCKED, "the alias cannot be sampled: see pebs.alias.attribution");
+    return answer != FLAG_HONOURED;
 }
 
 static void policy_is_supported(struct trial *t)

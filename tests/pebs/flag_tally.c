@@ -125,12 +125,8 @@ bool tally_answer(const struct cell_tally *tally, enum flag_answer *answer)
 
 static void note_counters(struct trial *t, const char *opening, uint64_t counters)
 {
-    char buffer[128];
-    struct text names = TEXT_IN(buffer);
-
-    counter_names(&names, counters);
     if (counters)
-        note(t, "%s %s", opening, buffer);
+        note(t, "%s %s", opening, counter_names(counters).text);
 }
 
 void tally_conclude(struct trial *t, const struct cell_tally *tally)

@@ -7,21 +7,12 @@
 /* Milliseconds at most: the wait catches a frequent SMI, and the result says if it saw none. */
 #define RECLAIM_TICKS BIT(22)
 
-static void observe_counters(struct trial *t, uint64_t counters)
-{
-    char buffer[2 * FIRST_FIXED_COUNTER * sizeof(struct counter_name)];
-    struct text names = TEXT_IN(buffer);
-
-    counter_names(&names, counters);
-    observe(t, "%s", names.data);
-}
-
 static void owned_counters(struct trial *t)
 {
     const struct pmu_controls *entry = &t->pmu->entry;
     uint64_t owned = pmu_owned_counters(t->pmu, entry);
 
-    observe_counters(t, owned);
+    observe(t, "%s", counter_names(owned).text);
     FOR_EACH_BIT (counter, owned & GENERAL_COUNTERS)
         note(t, "%s had selector %#lx", counter_name(counter).text, entry->selectors[counter]);
     if (owned & ~GENERAL_COUNTERS)
@@ -43,7 +34,7 @@ static void reclaimed_counters(struct trial *t)
     sample_begin(t);
     wait_ticks(RECLAIM_TICKS);
     pmu_read_controls(pmu, &now);
-    observe_counters(t, pmu_owned_counters(pmu, &now));
+    observe(t, "%s", counter_names(pmu_owned_counters(pmu, &now)).text);
     /* Here an SMI is the experiment, and no reason to take the sample again. */
     if (sample_disturbed(t))
         note(t, "across %u SMIs", pmu_smi_count(pmu) - smis);

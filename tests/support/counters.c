@@ -90,16 +90,17 @@ uint64_t working_counters(struct trial *t, uint64_t wanted)
 uint64_t exact_counters(struct trial *t, const struct counter_set *set, struct call call,
                         int64_t in_a_round)
 {
-    struct counts counts = measure_rounds(t, set, call);
     uint64_t exact = 0;
-    char buffer[120];
-    struct text names = TEXT_IN(buffer);
 
-    FOR_EACH_BIT (counter, has_erratum(t->pmu, ERRATUM_RETIRE_OVERCOUNT) ? 0 : set->counters)
-        exact |= counts.of[counter] == (int64_t)call.argument * in_a_round ? BIT(counter) : 0;
-    counter_names(&names, set->counters & ~exact);
+    if (!has_erratum(t->pmu, ERRATUM_RETIRE_OVERCOUNT)) {
+        struct counts counts = measure_rounds(t, set, call);
+
+        FOR_EACH_BIT (counter, set->counters)
+            exact |= counts.of[counter] == (int64_t)call.argument * in_a_round ? BIT(counter) : 0;
+    }
     if (exact != set->counters)
-        note(t, "even a plain loop may not count exactly on %s", buffer);
+        note(t, "even a plain loop may not count exactly on %s",
+             counter_names(set->counters & ~exact).text);
     return exact;
 }
 
@@ -145,10 +146,8 @@ int64_t expect_alike(struct trial *t, uint64_t counters, const struct counts *co
 
 void need_live_counters(struct trial *t, uint64_t counters)
 {
-    char buffer[120];
-    struct text names = TEXT_IN(buffer);
+    uint64_t dead = counters & t->pmu->dead_counters;
 
-    counter_names(&names, counters & t->pmu->dead_counters);
-    if (counters & t->pmu->dead_counters)
-        skip(t, CAUSE_BLOCKED, "%s counted nothing in the probe either", buffer);
+    if (dead)
+        skip(t, CAUSE_BLOCKED, "%s counted nothing in the probe either", counter_names(dead).text);
 }

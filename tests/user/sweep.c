@@ -231,8 +231,6 @@ static bool must_count(const struct pmu *pmu, const struct listed_event *event)
 static void conclude(struct trial *t, const struct sweep *sweep, uint64_t listed, uint64_t disputed)
 {
     static const char not_exercised[] = "not exercised: it read zero on every counter";
-    char buffer[120];
-    struct text names = TEXT_IN(buffer);
 
     need_live_counters(t, sweep->tried & ~sweep->moved);
     if (!sweep->moved && must_count(t->pmu, sweep->event))
@@ -250,9 +248,9 @@ static void conclude(struct trial *t, const struct sweep *sweep, uint64_t listed
     if (!sweep->agrees)
         skip(t, CAUSE_UNEXERCISED,
              "the counters differ, but Intel defines this event only with PEBS");
-    counter_names(&names, listed & ~sweep->moved);
     if (listed & ~sweep->moved)
-        skip(t, CAUSE_UNEXERCISED, "too rare to compare: it read zero on %s", buffer);
+        skip(t, CAUSE_UNEXERCISED, "too rare to compare: it read zero on %s",
+             counter_names(listed & ~sweep->moved).text);
 
     bool compared = bit_count(listed) > 1 && !(sweep->event->flags & LISTED_TAKEN_ALONE);
 

@@ -217,43 +217,45 @@ bool named_fault_is_published(const struct pmu_config *config, const char *id)
     return false;
 }
 
-static bool is_chosen(const struct pmu_setup *setup, const struct pmu_config *config, size_t index)
+/* What the specs ask of one CPU, apart from the generic faults. */
+struct choice {
+    const struct named_fault *named[MAX_NAMED_FAULTS + 1]; /* in the catalogue's order, then NULL */
+    bool hides_perfmon;
+};
+
+static struct choice choose_faults(const struct pmu_setup *setup, const struct pmu_config *config)
 {
-    const struct named_fault *named = named_fault(index);
+    bool is_named[MAX_NAMED_FAULTS] = {0}, wants_errata = false;
+    struct choice choice = {0};
+    const struct named_fault *named;
     struct spec spec;
     struct location location;
 
     for (size_t i = 0; i < setup->fault_count; i++) {
         if (!applies(setup->faults[i], setup->cpu, config, &spec, &location))
             continue;
-        if (spec.defect == DEFECT_NAMED && spec.target == index)
-            return true;
-        if (spec.defect == DEFECT_ERRATA && is_published(config, named) && can_have(config, named))
-            return true;
+        if (spec.defect == DEFECT_NAMED)
+            is_named[spec.target] = true;
+        wants_errata |= spec.defect == DEFECT_ERRATA;
+        choice.hides_perfmon |= spec.defect == DEFECT_CPUID_NO_PERFMON;
     }
-    return false;
-}
-
-/* The faults that the specs name or imply, in the catalogue's order, and then NULL. */
-static void choose_faults(const struct pmu_setup *setup, const struct pmu_config *config,
-                          const struct named_fault *chosen[MAX_NAMED_FAULTS + 1])
-{
-    for (size_t index = 0; named_fault(index); index++) {
-        if (is_chosen(setup, config, index))
-            *chosen++ = named_fault(index);
+    for (size_t index = 0, count = 0; (named = named_fault(index)); index++) {
+        if (is_named[index] ||
+            (wants_errata && is_published(config, named) && can_have(config, named)))
+            choice.named[count++] = named;
     }
-    *chosen = NULL;
+    return choice;
 }
 
 static void switch_all_on(struct pmu *pmu, const struct pmu_setup *setup)
 {
-    const struct named_fault *chosen[MAX_NAMED_FAULTS + 1];
+    struct choice choice = choose_faults(setup, &pmu->config);
+    const struct named_fault **chosen = choice.named;
     size_t count = 0;
     struct spec spec;
     struct location location;
 
     pmu->faults.memory.random = setup->noise_seed + setup->cpu;
-    choose_faults(setup, &pmu->config, chosen);
     for (; chosen[count]; count++) {
         pmu->faults.hooks[count] = &chosen[count]->hooks;
         if (chosen[count]->on_reset)
@@ -281,19 +283,6 @@ struct pmu *pmu_create_with_faults(void *memory, const struct pmu_setup *setup,
     return pmu;
 }
 
-static bool hides_perfmon(const struct pmu_setup *setup, const struct pmu_config *config)
-{
-    struct spec spec;
-    struct location location;
-
-    for (size_t i = 0; i < setup->fault_count; i++) {
-        if (applies(setup->faults[i], setup->cpu, config, &spec, &location) &&
-            spec.defect == DEFECT_CPUID_NO_PERFMON)
-            return true;
-    }
-    return false;
-}
-
 /* The rows fill the overlay from its end, so that a later change of a leaf hides an earlier one. */
 static void change_leaf(struct cpuid_table *table, struct cpuid_overlay *overlay, size_t *changes,
                         struct cpuid_row changed)
@@ -316,14 +305,13 @@ struct cpuid_table pmu_faulty_cpuid(const struct pmu_setup *setup, struct cpuid_
     overlay->original = setup->cpuid;
     config_from_cpuid(&config, setup->cpuid);
 
-    const struct named_fault *chosen[MAX_NAMED_FAULTS + 1];
+    struct choice choice = choose_faults(setup, &config);
 
-    choose_faults(setup, &config, chosen);
-    for (const struct named_fault **named = chosen; *named; named++) {
+    for (const struct named_fault **named = choice.named; *named; named++) {
         if ((*named)->changed_leaf)
             change_leaf(&table, overlay, &changes, (*named)->changed_leaf(table));
     }
-    if (hides_perfmon(setup, &config))
+    if (choice.hides_perfmon)
         change_leaf(&table, overlay, &changes, (struct cpuid_row){.leaf = LEAF_PERFMON});
     return table;
 }

@@ -13,7 +13,7 @@
 #define STORED_MSR_SLOTS   32
 #define TLB_SLOTS          8
 
-#define PAUSES_THAT_MEAN_WAITING 64
+#define PAUSES_THAT_MEAN_WAITING 16
 
 enum access {
     ACCESS_READ,
