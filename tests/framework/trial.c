@@ -170,9 +170,12 @@ void require_fault(struct trial *t, fault_t expected, fault_t measured)
 void observe(struct trial *t, const char *format, ...)
 {
     struct text answer = TEXT_IN(t->checks->result.answer);
+    uint32_t smis = pmu_smi_count(t->pmu);
 
     APPEND_ARGUMENTS(&answer, format);
+    /* This takes long and measures nothing, so an SMI in it spoils no attempt. */
     evidence_note_answer(t->evidence, t->pmu, t->checks);
+    t->smis_accounted += pmu_smi_count(t->pmu) - smis;
 }
 
 void observe_yes_no(struct trial *t, bool yes)
