@@ -3,6 +3,8 @@
 #include "boot/options/files.h"
 #include "boot/options/json.h"
 #include "boot/run.h"
+#include "boot/space.h"
+#include "boot/uefi/clock.h"
 #include "boot/uefi/console.h"
 #include "boot/uefi/finish.h"
 #include "boot/uefi/serial.h"
@@ -11,38 +13,30 @@
 #include "lib/text.h"
 #include "report/console/screen.h"
 
-static const struct {
-    const char *name;
-    report_writer *writer;
-} report_files[] = {
-    {"report.json", json_write},
-    {"report.ktap", ktap_write},
-};
-
-/* The page is the largest file, and can be made again, so the report counts as saved without it. */
-static void save_page(const struct report *report, const struct run_folder *folder)
+static void save_other_form(const struct run *run, const char *name, report_writer *writer)
 {
-    EFI_STATUS status = storage_save(folder, "report.html", html_write, report);
+    EFI_STATUS status = storage_save(&run->journal.folder, name, writer, &run->report);
 
     if (EFI_ERROR(status))
-        message_warning(&console, "report.html was not saved (%s); `pmucheck report` can make it",
-                        uefi_failure(status));
+        message_warning(&console, "%s was not saved (%s), but report.json has all that it would",
+                        name, uefi_failure(status));
 }
 
-/* Returns why not, if the report is not whole on the stick. */
-static const char *save(const struct report *report, struct journal *journal)
+/* Returns why not, if report.json is not whole on the stick. */
+static const char *save(struct run *run)
 {
+    struct journal *journal = &run->journal;
+
     if (history_forbids(&journal->history, STEP_REPORT, 0))
         return "the machine went down twice while saving it";
     journal_start(journal, STEP_REPORT, 0, NULL);
-    for (size_t i = 0; i < COUNT_OF(report_files); i++) {
-        EFI_STATUS status =
-            storage_save(&journal->folder, report_files[i].name, report_files[i].writer, report);
 
-        if (EFI_ERROR(status))
-            return uefi_failure(status);
-    }
-    save_page(report, &journal->folder);
+    EFI_STATUS status = storage_save(&journal->folder, "report.json", json_write, &run->report);
+
+    if (EFI_ERROR(status))
+        return uefi_failure(status);
+    save_other_form(run, "report.ktap", ktap_write);
+    save_other_form(run, "report.html", html_write);
     return NULL;
 }
 
@@ -51,14 +45,14 @@ static void publish(struct run *run)
     const struct report *report = &run->report;
     struct journal *journal = &run->journal;
     char location[SCREEN_COLUMNS];
-    const char *failure = save(report, journal);
+    const char *failure = save(run);
 
     journal_end(journal);
     records_end(&run->records, report);
     if (failure) {
         FORMAT(location, "NOT SAVED: %s", failure);
         message_warning(&console, "the report was not saved, so it follows as KTAP");
-        ktap_write(&console, report);
+        ktap_write_folded(&console, report);
     } else {
         FORMAT(location, "%s on the boot volume", journal->folder.path);
     }
@@ -91,7 +85,9 @@ static enum status validate(struct run *run, struct options *options)
     }
     if (!run_plan(run))
         return out_of_memory();
+    space_check(run);
     run_cases(run);
+    run->report.machine.ended = clock_now();
     publish(run);
     return tally_of(&run->report).status;
 }

@@ -21,7 +21,7 @@ static uint64_t digest_options(const struct run *run, const struct options *opti
 
     for (size_t i = 0; i < run->case_count; i++) {
         if (run->selected[i])
-            digest = digest_add_text(digest, run->ids[i]);
+            digest = digest_add_number(digest_add_text(digest, run->ids[i]), i);
     }
     for (size_t i = 0; i < options->group_count; i++) {
         const struct user_group *group = &options->groups[i].group;

@@ -1,10 +1,14 @@
 #include "boot/run.h"
 
-#include "arch/cpu.h"
 #include "boot/plan.h"
-#include "boot/uefi/console.h"
+#include "boot/showing.h"
+#include "boot/turns.h"
 
-#define SKIPS_PER_FLUSH 32
+/* Which cases a walk over the CPUs takes. */
+enum part {
+    DEFINED = 1,
+    UNDEFINED = 2,
+};
 
 bool run_list(struct run *run)
 {
@@ -30,35 +34,6 @@ bool run_list(struct run *run)
     return true;
 }
 
-static void begin_records(struct run *run)
-{
-    bool is_saved = journal_works(&run->journal);
-    uint64_t now = rdtsc();
-
-    journal_warn(&run->journal);
-    run->records = (struct records){
-        .frames = frames_to(console_for_records(is_saved), (uint16_t)(now ^ now >> 16))};
-    records_begin(&run->records, &run->report, is_saved ? run->journal.folder.path : NULL);
-}
-
-/* Follows a flush, so that a result which has been on the screen is never lost. If the journal has
- * just failed, the records start again: they may have left the results so far to the stick. */
-static void show_last_result(struct run *run)
-{
-    if (run->last.id[0]) {
-        struct stored_result stored = stored_result_of(&run->last);
-
-        progress_result(&run->progress, &stored);
-        plan_keep(run, stored);
-        records_results(&run->records, &run->report);
-        run->last.id[0] = '\0';
-    }
-    if (journal_owes_a_warning(&run->journal)) {
-        progress_finish(&run->progress);
-        begin_records(run);
-    }
-}
-
 static bool is_declined(const struct run *run, const struct test_case *test_case)
 {
     return run->risky == RISKY_NO && test_case->risk;
@@ -77,127 +52,150 @@ static bool is_held_back(const struct run *run, uint32_t cpu, size_t number, str
     return reason->length;
 }
 
-static void note_losses(struct run *run)
+/* Returns false if the case has to touch the CPU. */
+static bool settle_without_running(struct run *run, uint32_t cpu, size_t number)
 {
-    for (uint32_t cpu = 0; cpu < run->processor_count; cpu++) {
-        bool *is_noted = &run->journal.history.cpus[cpu].lost;
-
-        if (run->workers[cpu] && run->workers[cpu]->lost && !*is_noted) {
-            note_lost(&run->journal.writer, cpu);
-            *is_noted = true;
-        }
-    }
-}
-
-static bool is_undefined(const struct test_case *test_case)
-{
-    return test_case->risk == RISK_UNDEFINED;
-}
-
-static bool is_in_pass(const struct run *run, const struct cpu_inventory *cpu, size_t number,
-                       bool undefined)
-{
-    return plan_is_due(run, cpu, number) && is_undefined(matrix_case(number)) == undefined;
-}
-
-/* Cases that the CPU cannot run often come in a row. Their results are known, and share a flush. */
-static void note_skips(struct run *run, const struct cpu_inventory *cpu, size_t first)
-{
-    struct worker *worker = run->workers[cpu->index];
-    bool undefined = is_undefined(matrix_case(first));
+    const struct test_case *test_case = matrix_case(number);
     struct result skip;
+    char buffer[sizeof skip.reason];
+    struct text reason = TEXT_IN(buffer);
 
-    for (size_t number = first; number < run->case_count && run->skips_noted < SKIPS_PER_FLUSH;
-         number++) {
-        if (!is_in_pass(run, cpu, number, undefined))
-            continue;
-        if (worker_can_run(worker, matrix_case(number)))
-            return;
-        worker_run_case(worker, matrix_case(number), &skip);
-
-        struct stored_result stored = stored_result_of(&skip);
-
-        note_result(&run->journal.writer, &stored);
-        run->skips_noted++;
+    if (turns_can_run(run->workers[cpu], test_case) && is_held_back(run, cpu, number, &reason)) {
+        case_skipped(test_case, cpu, is_declined(run, test_case) ? CAUSE_DECLINED : CAUSE_WITHHELD,
+                     buffer, &skip);
+        plan_keep(run, &skip, number);
+        return true;
     }
+    if (turns_need_a_call(run->workers[cpu], test_case))
+        return false;
+    turns_run(run->workers[cpu], &number, 1);
+    plan_keep(run, turns_result(0), number);
+    return true;
+}
+
+static bool is_due(const struct run *run, const struct cpu_inventory *cpu, size_t number,
+                   unsigned parts)
+{
+    return plan_is_due(run, cpu, number) &&
+           parts & (matrix_case(number)->risk == RISK_UNDEFINED ? UNDEFINED : DEFINED);
 }
 
 /* One flush carries the last case's result and this one's start. A case that will not touch the
  * CPU has no start, so a power cut cannot make it a crash. */
-static void run_case(struct run *run, struct cpu_inventory *cpu, size_t number)
+static void run_case(struct run *run, uint32_t cpu, size_t number)
 {
-    const struct test_case *test_case = matrix_case(number);
-    struct worker *worker = run->workers[cpu->index];
-    char buffer[sizeof run->last.reason];
-    struct text reason = TEXT_IN(buffer);
-    bool can_run = worker_can_run(worker, test_case);
-
-    if (!can_run && !run->skips_noted)
-        note_skips(run, cpu, number);
-    if (can_run && !is_held_back(run, cpu->index, number, &reason)) {
-        journal_start(&run->journal, STEP_CASE, cpu->index, test_case->id);
-        is_held_back(run, cpu->index, number, &reason); /* that flush may have failed */
-    } else {
-        journal_flush(&run->journal);
-    }
-    show_last_result(run);
-
-    if (can_run && !reason.length)
-        records_case(&run->records, test_case->id, cpu->index);
-    if (test_case->is_one_of_many)
-        progress_next_of_many(&run->progress, cpu->index, test_case->id);
-    else
-        progress_next(&run->progress, cpu, test_case->id, is_undefined(test_case));
-    if (reason.length)
-        case_skipped(test_case, cpu->index,
-                     is_declined(run, test_case) ? CAUSE_DECLINED : CAUSE_WITHHELD, buffer,
-                     &run->last);
-    else
-        worker_run_case(worker, test_case, &run->last);
-
-    struct stored_result stored = stored_result_of(&run->last);
-
-    plan_count(run, &stored, number);
-    if (can_run)
-        note_result(&run->journal.writer, &stored);
-    else
-        run->skips_noted--;
-    note_losses(run);
+    if (run->named == NAMED_BATCH)
+        show_results(run, STEP_NONE, 0, NULL);
+    if (settle_without_running(run, cpu, number))
+        return;
+    show_results(run, STEP_CASE, cpu, run->ids[number]);
+    if (settle_without_running(run, cpu, number)) /* that flush may have failed */
+        return;
+    show_case(run, cpu, number);
+    turns_run(run->workers[cpu], &number, 1);
+    plan_keep(run, turns_result(0), number);
 }
 
-static void run_on_cpu(struct run *run, struct cpu_inventory *cpu, bool undefined)
+/* Paired cases cannot share a call with the others, so each kind comes in a row. */
+static void run_in_calls(struct run *run, const struct cpu_inventory *cpu, enum part part,
+                         bool paired)
 {
+    size_t count = 0;
+
     for (size_t number = 0; number < run->case_count; number++) {
-        if (is_in_pass(run, cpu, number, undefined))
-            run_case(run, cpu, number);
+        if (is_due(run, cpu, number, part) && !matrix_case(number)->run_on_sibling == !paired &&
+            !settle_without_running(run, cpu->index, number))
+            run->batch[count++] = number;
+    }
+    for (const size_t *next = run->batch, *end = next + count; next < end;) {
+        if (!run->workers[cpu->index]->lost)
+            progress_batch_call(&run->progress);
+
+        size_t done = turns_run(run->workers[cpu->index], next, (size_t)(end - next));
+
+        for (size_t i = 0; i < done; i++)
+            plan_keep(run, turns_result(i), *next++);
+    }
+}
+
+static void run_batch(struct run *run, const struct cpu_inventory *cpu, unsigned parts)
+{
+    show_results(run, STEP_BATCH, cpu->index, NULL);
+    show_batch(run, cpu->index);
+    for (enum part part = DEFINED; part <= UNDEFINED; part++) {
+        if (parts & part) {
+            run_in_calls(run, cpu, part, false);
+            run_in_calls(run, cpu, part, true);
+        }
     }
 }
 
 /* The boot CPU goes first, because it does not depend on MP Services. */
-static void run_on_every_cpu(struct run *run, bool undefined)
+static const struct cpu_inventory *cpu_in_order(const struct report *report, size_t place)
 {
-    struct report *report = &run->report;
+    const struct cpu_inventory *boot = report_cpu(report, report->boot_cpu);
 
-    for (size_t i = 0; i < report->cpu_count; i++) {
-        if (report->cpus[i].index == report->boot_cpu)
-            run_on_cpu(run, &report->cpus[i], undefined);
+    if (boot && !place)
+        return boot;
+    return &report->cpus[boot && report->cpus + place <= boot ? place - 1 : place];
+}
+
+/* If the first CPU of a type is lost, the next that answers takes its place. */
+static bool leads_its_type(const struct run *run, size_t place)
+{
+    const struct worker *own = run->workers[cpu_in_order(&run->report, place)->index];
+
+    for (size_t before = 0; before < place; before++) {
+        const struct worker *other = run->workers[cpu_in_order(&run->report, before)->index];
+
+        if (other->type == own->type && (own->lost || !other->lost))
+            return false;
     }
-    for (size_t i = 0; i < report->cpu_count; i++) {
-        if (report->cpus[i].index != report->boot_cpu)
-            run_on_cpu(run, &report->cpus[i], undefined);
+    return true;
+}
+
+static void run_on_cpu(struct run *run, size_t place, unsigned parts)
+{
+    const struct cpu_inventory *cpu = cpu_in_order(&run->report, place);
+    bool is_alone = leads_its_type(run, place) || cpu->batch_went_down;
+
+    for (enum part part = DEFINED; part <= UNDEFINED; part++) {
+        for (size_t number = 0; number < run->case_count; number++) {
+            if (!is_due(run, cpu, number, parts & part))
+                continue;
+            if (is_alone)
+                run_case(run, cpu->index, number);
+            else
+                run_batch(run, cpu, parts); /* which leaves none of them due */
+        }
     }
 }
 
-/* Undefined programming may take the whole machine down, so it waits for every CPU's other cases.
- */
+static void run_on_leaders(struct run *run, unsigned parts)
+{
+    for (size_t place = 0; place < run->report.cpu_count; place++) {
+        if (leads_its_type(run, place))
+            run_on_cpu(run, place, parts);
+    }
+}
+
+static void run_on_all(struct run *run, unsigned parts)
+{
+    for (size_t place = 0; place < run->report.cpu_count; place++)
+        run_on_cpu(run, place, parts);
+}
+
+/* Undefined programming may take the whole machine down. Where no journal would bring the run back,
+ * it waits for every CPU's other cases. */
 void run_cases(struct run *run)
 {
-    run->progress = (struct progress){.sink = &console, .report = &run->report};
-    begin_records(run);
-    run_on_every_cpu(run, false);
-    run_on_every_cpu(run, true);
-    journal_flush(&run->journal);
-    show_last_result(run);
+    show_start(run);
+    run_on_leaders(run, DEFINED);
+    if (!journal_works(&run->journal))
+        run_on_all(run, DEFINED);
+    run_on_leaders(run, UNDEFINED);
+    run_on_all(run, DEFINED | UNDEFINED);
+    show_results(run, STEP_NONE, 0, NULL);
     progress_finish(&run->progress);
     for (size_t i = 0; i < run->report.cpu_count; i++) {
         struct cpu_inventory *cpu = &run->report.cpus[i];
@@ -212,11 +210,7 @@ void run_release(struct run *run)
     struct report *report = &run->report;
 
     journal_release(&run->journal);
-    arena_release(&run->texts);
-    uefi_free(run->case_crashes, run->crash_rows * run->case_count * sizeof(struct case_crashes));
-    uefi_free(run->cpu_crashes, run->processor_count * sizeof(struct cpu_crashes));
-    uefi_free(run->done, run->processor_count * run->case_count * sizeof(bool));
-    uefi_free(report->results, report->planned_count * sizeof(struct stored_result));
+    plan_release(run);
     uefi_free(report->cpus, run->processor_count * sizeof(struct cpu_inventory));
     for (size_t cpu = 0; run->workers && cpu < run->processor_count; cpu++)
         worker_close(run->workers[cpu]);

@@ -26,14 +26,26 @@ struct run {
     struct journal journal;
     enum risky risky;
     struct settings settings;
-    struct result last; /* until it is flushed and shown; its id is empty otherwise */
-    size_t skips_noted; /* the next cases, which the journal already has */
+
+    /* See boot/showing.h. */
+    size_t kept; /* results, of which the report counts those that have been shown */
+    enum {
+        NAMED_NOTHING,
+        NAMED_CASE,
+        NAMED_BATCH
+    } named; /* on the screen, without a result yet */
+    struct {
+        uint64_t start; /* the TSC at the first */
+        size_t results;
+    } batches;
 
     /* See boot/plan.h. */
-    bool *done;                        /* for each CPU number, one for each case */
-    struct cpu_crashes *cpu_crashes;   /* one for each CPU number */
-    struct case_crashes *case_crashes; /* for each of these rows, one for each case */
-    size_t crash_rows;
+    bool *done;                      /* for each CPU number, one for each case */
+    struct cpu_crashes *cpu_crashes; /* one for each CPU number */
+    struct case_of_type *of_types;   /* for each of these rows, one for each case */
+    size_t type_rows;
+    size_t result_room;
+    size_t *batch; /* room for the numbers of all cases */
 };
 
 /* The steps, in order. Those that return false have run out of memory. The caller fills in

@@ -15,6 +15,7 @@ void groups_add(const struct options *options)
             .needs = NEEDS_PMU,
             .source = "The option group",
             .data = &options->groups[i].group,
+            .keeps_figures = true,
         };
     }
     matrix_add(&batch);

@@ -5,6 +5,8 @@
 #include "tests/framework/matrix.h"
 #include "tests/framework/test_cpu.h"
 
+#define NO_ANSWER "the CPU did not answer"
+
 /* The other CPU writes here, perhaps after its deadline. */
 struct worker {
     uint32_t index;
@@ -18,8 +20,7 @@ struct worker {
     struct job job;
     void *memory;
     struct test_cpu *test_cpu; /* that memory, once the CPU has enumerated itself */
-    const struct test_case *test_case;
-    struct result result;
+    struct queue *queue;       /* of its last call: see boot/turns.c */
 };
 
 /* Enumerates the CPU, and fills in `inventory` even if it is silent. NULL without memory.
@@ -30,11 +31,8 @@ struct worker *worker_open(uint32_t index, const struct settings *settings, cons
 /* The first writes to its PMU. Corrects `inventory`, which is NULL if the CPU was not chosen. */
 void worker_probe(struct worker *worker, struct cpu_inventory *inventory);
 
-/* If not, running the case only gives the reason, and leaves the CPU alone. */
-bool worker_can_run(const struct worker *worker, const struct test_case *test_case);
-
-void worker_run_case(struct worker *worker, const struct test_case *test_case,
-                     struct result *result);
+/* Makes its job ready for work that takes the worker. */
+struct job *worker_job(struct worker *worker, void (*work)(void *worker));
 
 /* Gives back what no CPU can still be using. Takes NULL too. */
 void worker_close(struct worker *worker);

@@ -28,8 +28,8 @@ actions:
         # journal, so without risky=yes the run is partial. LAVA can reset a machine that hangs.
         - chain tftp://{SERVER_IP}/{KERNEL} cpus=types risky=yes finish=wait
 
-  # With no volume to save to, pmucheck ends by printing KTAP. Unlike the progress lines, that has
-  # a line for every result however many CPUs there are.
+  # With no volume to save to, pmucheck ends by printing KTAP. It has a line for every result of
+  # each type's first CPU. A further CPU has one for each that differs, and one for all the rest.
   - test:
       timeout:
         minutes: 60

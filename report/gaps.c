@@ -112,10 +112,11 @@ static bool has_result(const struct gaps *gaps, const struct gap *gap,
 bool gap_has_cpu(const struct gaps *gaps, const struct gap *gap, const struct cpu_inventory *cpu)
 {
     const struct report *report = gaps->report;
+    struct result_range range = report_results_around(report, cpu);
 
     if (gap->kind == GAP_OF_CPUS)
         return cause_of_cpu(cpu) == gap->cause;
-    for (size_t i = 0; i < report->result_count; i++) {
+    for (size_t i = range.start; i < range.end; i++) {
         if (report->results[i].cpu == cpu->index && has_result(gaps, gap, &report->results[i]))
             return true;
     }

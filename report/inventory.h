@@ -23,6 +23,11 @@ struct smbios_inventory {
     uint64_t memory_serials; /* a digest of them, to tell machines apart */
 };
 
+/* By the machine's clock. */
+struct moment {
+    char text[sizeof "YYYY-MM-DDTHH:MM:SS"];
+};
+
 /* A text is empty if the machine does not give it. */
 struct machine_inventory {
     char name[3 * MACHINE_TEXT_SIZE + sizeof " , BIOS "];
@@ -31,8 +36,8 @@ struct machine_inventory {
     uint32_t uefi_revision;     /* of the specification */
     uint32_t firmware_revision; /* the vendor's own number */
     bool secure_boot;
-    char started[sizeof "YYYY-MM-DDTHH:MM:SS"]; /* by the machine's clock */
-    char hypervisor[13];                        /* its CPUID signature */
+    struct moment started, ended;
+    char hypervisor[13]; /* its CPUID signature */
 };
 
 enum cpu_state {
@@ -91,6 +96,10 @@ struct cpu_inventory {
     struct entry_inventory entry;
     struct pmu_inventory pmu;
     struct cpuid_dump cpuid;
+    bool batch_went_down; /* with the machine, so its cases ran one by one */
+    /* Where in the report its results lie, to shorten a search. Without an end they are anywhere.
+     */
+    size_t results_start, results_end;
 };
 
 void inventory_set_untested(struct cpu_inventory *cpu, enum cpu_state state, const char *reason);

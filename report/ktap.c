@@ -41,8 +41,10 @@ static void write_result(struct sink *sink, size_t number, const struct stored_r
     struct detail details[MAX_DETAILS];
     size_t count = stored_details(result, details);
 
-    for (size_t i = 0; i < count; i++)
-        write_diagnostic(sink, details[i].name, details[i].text);
+    for (size_t i = 0; i < count; i++) {
+        if (!result->is_folded || result->verdict != VERDICT_SKIP)
+            write_diagnostic(sink, details[i].name, details[i].text);
+    }
     sink_print(sink, "%s %zu ", verdict_is_bad(result->verdict) ? "not ok" : "ok", number);
     write_name(sink, result);
     sink_print(sink, "%s", directives[result->verdict]);
@@ -78,19 +80,57 @@ static bool only_status_is_bad(const struct report *report, enum status status)
     return report_is_complete(report) && status != STATUS_VALIDATED;
 }
 
-void ktap_write(struct sink *sink, const struct report *report)
+static bool is_left_out(const struct stored_result *result, bool folds)
+{
+    return folds && result->is_folded && !verdict_is_bad(result->verdict);
+}
+
+static size_t count_left_out(const struct report *report, const struct cpu_inventory *cpu,
+                             bool folds)
+{
+    struct result_range range = report_results_around(report, cpu);
+    size_t count = 0;
+
+    for (size_t i = range.start; folds && i < range.end; i++)
+        count += report->results[i].cpu == cpu->index && is_left_out(&report->results[i], folds);
+    return count;
+}
+
+static void write_tests(struct sink *sink, const struct report *report, bool folds)
+{
+    size_t number = 0;
+
+    for (size_t i = 0; i < report->result_count; i++) {
+        if (!is_left_out(&report->results[i], folds))
+            write_result(sink, ++number, &report->results[i]);
+    }
+    for (size_t i = 0; i < report->cpu_count; i++) {
+        size_t count = count_left_out(report, &report->cpus[i], folds);
+
+        if (count)
+            sink_print(sink, "ok %zu pmucheck.alike.cpu%u # results like those above: %zu\n",
+                       ++number, report->cpus[i].index, count);
+    }
+}
+
+static void write_report(struct sink *sink, const struct report *report, bool folds)
 {
     struct tally tally = tally_of(report);
     bool run_fails = only_status_is_bad(report, tally.status);
     size_t planned = report->planned_count + run_fails;
+
+    for (size_t i = 0; i < report->cpu_count; i++) {
+        size_t count = count_left_out(report, &report->cpus[i], folds);
+
+        planned -= count ? count - 1 : 0;
+    }
 
     /* With the plan first, a file that is cut short does not read as a success. */
     sink_print(sink, "KTAP version 1\n1..%zu\n", planned);
     write_diagnostic(sink, "tool", "pmucheck " PMUCHECK_VERSION);
     write_diagnostic(sink, "platform", platform_kind_name(report->kind));
     write_diagnostic(sink, "status", status_name(tally.status));
-    for (size_t i = 0; i < report->result_count; i++)
-        write_result(sink, i + 1, &report->results[i]);
+    write_tests(sink, report, folds);
     write_gaps(sink, report);
     if (run_fails)
         sink_print(sink, "not ok %zu pmucheck.run # ERROR %s\n", planned, tally.explanation);
@@ -100,4 +140,14 @@ void ktap_write(struct sink *sink, const struct report *report)
         write_diagnostic(sink, "system", report->machine.name);
     if (report->label[0])
         write_diagnostic(sink, "label", report->label);
+}
+
+void ktap_write(struct sink *sink, const struct report *report)
+{
+    write_report(sink, report, false);
+}
+
+void ktap_write_folded(struct sink *sink, const struct report *report)
+{
+    write_report(sink, report, true);
 }

@@ -9,18 +9,29 @@ void inventory_set_untested(struct cpu_inventory *cpu, enum cpu_state state, con
     FORMAT(cpu->untested, "%s", reason);
 }
 
+struct result_range report_results_around(const struct report *report,
+                                          const struct cpu_inventory *cpu)
+{
+    if (!cpu || !cpu->results_end)
+        return (struct result_range){0, report->result_count};
+    return (struct result_range){cpu->results_start, MIN(cpu->results_end, report->result_count)};
+}
+
 const struct stored_result *report_result(const struct report *report, const char *id, uint32_t cpu)
 {
-    for (size_t i = 0; i < report->result_count; i++) {
+    struct result_range range = report_results_around(report, report_cpu(report, cpu));
+
+    for (size_t i = range.start; i < range.end; i++) {
         if (report->results[i].cpu == cpu && !strcmp(report->results[i].id, id))
             return &report->results[i];
     }
     return NULL;
 }
 
-const struct cpu_inventory *report_cpu(const struct report *report, uint32_t index)
+/* The indexes rise, so a CPU is at the place of its index or before it. */
+struct cpu_inventory *report_cpu(const struct report *report, uint32_t index)
 {
-    for (size_t i = 0; i < report->cpu_count; i++) {
+    for (size_t i = MIN(report->cpu_count, (size_t)index + 1); i--;) {
         if (report->cpus[i].index == index)
             return &report->cpus[i];
     }

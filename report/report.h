@@ -49,7 +49,15 @@ static inline bool report_is_complete(const struct report *report)
 /* NULL if the report has none. */
 const struct stored_result *report_result(const struct report *report, const char *id,
                                           uint32_t cpu);
-const struct cpu_inventory *report_cpu(const struct report *report, uint32_t index);
+struct cpu_inventory *report_cpu(const struct report *report, uint32_t index);
+
+struct result_range {
+    size_t start, end;
+};
+
+/* Holds all of that CPU's results, and perhaps others. */
+struct result_range report_results_around(const struct report *report,
+                                          const struct cpu_inventory *cpu);
 
 size_t report_count_cpus(const struct report *report, enum cpu_state state);
 

@@ -42,5 +42,6 @@ struct result {
     char source[128];
     /* Evidence, as JSON that json_is_embeddable() accepts: see docs/report.schema.json. */
     char registers[4096], suspects[288], checked[288], figure[6144];
+    uint64_t microseconds;   /* that it took; 0 if it did not run */
     bool excuses_a_mismatch; /* one that did not repeat, which `measured` shows */
 };

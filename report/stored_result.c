@@ -61,6 +61,7 @@ struct stored_result stored_result_of(const struct result *result)
         .checked = result->checked,
         .registers = result->registers,
         .figure = result->figure,
+        .microseconds = result->microseconds,
     };
 }
 

@@ -10,6 +10,10 @@ struct stored_result {
     enum cause cause;                                                     /* of a skip */
     const char *answer, *expected, *measured, *reason, *erratum, *source; /* never NULL */
     const char *suspects, *checked, *registers, *figure;                  /* JSON; never NULL */
+    uint64_t microseconds;                                                /* 0 if unknown */
+    uint32_t number; /* of its case in the matrix */
+    bool is_folded;  /* see report/fold.h */
+    uint32_t like;   /* the CPU whose result it then repeats */
 };
 
 /* With no details. */
@@ -43,7 +47,7 @@ size_t stored_details(const struct stored_result *stored, struct detail details[
 /* The same for the evidence, whose texts are JSON. */
 size_t stored_evidence(const struct stored_result *stored, struct detail evidence[MAX_EVIDENCE]);
 
-/* Whether they differ in nothing but the CPU. */
+/* Whether they differ in nothing but the CPU and the time taken. */
 bool results_read_alike(const struct stored_result *a, const struct stored_result *b);
 
 /* Sets a detail or evidence. Ignores any other name, and evidence that could break a report. */

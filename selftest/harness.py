@@ -162,9 +162,10 @@ class Run:
         return self.report["results"]
 
     def result(self, case_id, cpu=0):
+        """One that is folded comes with the figures of the result that it is like."""
         found = [each for each in self.results if (each["id"], each["cpu"]) == (case_id, cpu)]
         assert len(found) == 1, f"{len(found)} results for {case_id} on CPU {cpu}"
-        return found[0]
+        return self.result(case_id, found[0]["like"]) | found[0] if "like" in found[0] else found[0]
 
     def ids(self, *verdicts):
         """The cases that got one of these verdicts on any CPU."""

@@ -153,6 +153,12 @@ class Boot:
     def powered_off(self):
         return b'"guest-shutdown"' in self.outputs[self.process.monitor]
 
+    @property
+    def cpu_seconds(self):
+        """What QEMU has taken so far."""
+        fields = Path(f"/proc/{self.process.popen.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")  # utime and stime
+
     def _read(self, seconds):
         ready = self._selector.select(seconds)
         for key, _ in ready:
@@ -247,7 +253,7 @@ class Lab:
         model_disk = None
         if self.profile:
             model_disk = stack.enter_context(scratch_file())
-            choices = model.Choices(self.faults, self.cpus, self.apic, self.noise)
+            choices = model.Choices(self.faults, self.cpus, self.apic, noise=self.noise)
             model.describe(self.profile, choices).write_disk(model_disk)
         kind = _MachineWithRom if self.rom else _BareMachine
         return kind(code, variables, None, model_disk, self.cpus, False, firmware.formats)

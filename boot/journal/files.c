@@ -5,7 +5,7 @@
 #include "lib/string.h"
 #include "report/console/screen.h"
 
-#define BATCH_SIZE       (32 * PAGE_SIZE) /* one result and some dozens of short entries */
+#define BUFFER_SIZE      (32 * PAGE_SIZE) /* over twice the longest entry */
 #define FIRST_LINE_LIMIT 512
 #define FILE_LIMIT       (UINT64_C(256) << 20)
 #define RUNS_SEARCHED    1000
@@ -154,11 +154,11 @@ static void start_new_run(struct journal *journal)
 /* A full volume still gives the earlier results. A read-only one would give them at every boot. */
 bool journal_open(struct journal *journal, const struct run_identity *identity, size_t cpu_count)
 {
-    char *batch = uefi_allocate(BATCH_SIZE);
+    char *buffer = uefi_allocate(BUFFER_SIZE);
 
-    if (!batch)
+    if (!buffer)
         return false;
-    journal->writer.text = text_in(batch, BATCH_SIZE);
+    journal->writer.text = text_in(buffer, BUFFER_SIZE);
     journal->identity = *identity;
     journal->history.cpu_count = cpu_count;
     journal->history.cpus = uefi_allocate(cpu_count * sizeof(struct cpu_history));
@@ -206,6 +206,15 @@ void journal_announce(struct journal *journal)
     journal_warn(journal);
 }
 
+void journal_add_results(struct journal *journal, const struct stored_result *results, size_t count)
+{
+    for (size_t noted = 0; noted < count;) {
+        noted += note_results(&journal->writer, results + noted, count - noted);
+        if (journal->writer.text.length > BUFFER_SIZE / 2)
+            journal_flush(journal);
+    }
+}
+
 void journal_start(struct journal *journal, enum step step, uint32_t cpu, const char *id)
 {
     note_start(&journal->writer, step, cpu, id);
@@ -248,5 +257,5 @@ void journal_release(struct journal *journal)
     storage_close(&journal->file);
     forget_history(journal);
     uefi_free(journal->history.cpus, journal->history.cpu_count * sizeof(struct cpu_history));
-    uefi_free(journal->writer.text.data, BATCH_SIZE);
+    uefi_free(journal->writer.text.data, BUFFER_SIZE);
 }

@@ -36,6 +36,10 @@ bool journal_works(const struct journal *journal);
 bool journal_owes_a_warning(const struct journal *journal);
 void journal_warn(struct journal *journal);
 
+/* Flushes only if there are too many to keep. */
+void journal_add_results(struct journal *journal, const struct stored_result *results,
+                         size_t count);
+
 /* Each of these flushes the entries so far. */
 void journal_flush(struct journal *journal);
 void journal_start(struct journal *journal, enum step step, uint32_t cpu, const char *id);

@@ -1,15 +1,15 @@
 #include "boot/journal/history.h"
 
 #include "lib/string.h"
+#include "report/fold.h"
 #include "report/report.h"
 
 #define CRASH_REASON "the machine hung, reset or lost power in this case"
 
 static const char *const step_names[STEP_COUNT] = {
     [STEP_ENUMERATE] = "survey", /* its name in journal format 1 */
-    [STEP_PROBE] = "probe",
-    [STEP_CASE] = "case",
-    [STEP_REPORT] = "report",
+    [STEP_PROBE] = "probe",      [STEP_CASE] = "case",
+    [STEP_BATCH] = "batch",      [STEP_REPORT] = "report",
 };
 
 struct digits {
@@ -76,12 +76,12 @@ void note_idle(struct journal_writer *writer)
     note(writer, &(struct entry){.kind = "idle"});
 }
 
-void note_result(struct journal_writer *writer, const struct stored_result *stored)
+static void note_result(struct journal_writer *writer, const struct stored_result *stored)
 {
     struct entry entry = {.kind = "result"};
     struct detail details[MAX_DETAILS + MAX_EVIDENCE];
     size_t count = stored_details(stored, details);
-    struct digits room;
+    struct digits room, number, microseconds;
 
     count += stored_evidence(stored, details + count);
     entry_add(&entry, "id", stored->id);
@@ -89,7 +89,28 @@ void note_result(struct journal_writer *writer, const struct stored_result *stor
     entry_add(&entry, "verdict", verdict_name(stored->verdict));
     for (size_t i = 0; i < count; i++)
         entry_add(&entry, details[i].name, details[i].text);
+    if (stored->microseconds)
+        add_number(&entry, "microseconds", &microseconds, stored->microseconds);
+    add_number(&entry, "n", &number, stored->number);
     note(writer, &entry);
+}
+
+size_t note_results(struct journal_writer *writer, const struct stored_result *results,
+                    size_t count)
+{
+    struct fold fold = fold_of(results, count);
+    struct entry entry = {.kind = "alike"};
+    struct digits cpu, like;
+
+    if (!fold.count) {
+        note_result(writer, results);
+        return 1;
+    }
+    add_number(&entry, "cpu", &cpu, results->cpu);
+    add_number(&entry, "like", &like, results->like);
+    entry_add(&entry, "cases", fold.numbers);
+    note(writer, &entry);
+    return fold.count;
 }
 
 void note_lost(struct journal_writer *writer, uint32_t cpu)
@@ -151,18 +172,29 @@ static void replay_result(struct history *history, const struct entry *entry, ui
 
     for (size_t i = 0; i < entry->field_count; i++)
         stored_set_detail(&stored, (struct detail){entry->fields[i].name, entry->fields[i].value});
+    if (!span_to_number(span_of(entry_text(entry, "microseconds")), &stored.microseconds))
+        stored.microseconds = 0;
     add_result(history, &stored);
 }
 
+static void replay_fold(struct history *history, const struct entry *entry, uint32_t cpu)
+{
+    struct stored_result fold = stored_bare(entry_text(entry, "cases"), cpu, VERDICT_ERROR);
+
+    fold.is_folded = true;
+    if (entry_number(entry, "like", &fold.like))
+        add_result(history, &fold);
+}
+
 struct started {
-    enum step step; /* STEP_COUNT if nothing is under way */
+    enum step step;
     uint32_t cpu;
     const char *id;
 };
 
 static struct started replay_entry(struct history *history, const struct entry *entry)
 {
-    struct started started = {.step = STEP_COUNT, .id = entry_text(entry, "id")};
+    struct started started = {.step = STEP_NONE, .id = entry_text(entry, "id")};
 
     history->finished |= is_kind(entry, "end");
     if (is_kind(entry, "microcode") && !history->knows_microcode)
@@ -172,6 +204,8 @@ static struct started replay_entry(struct history *history, const struct entry *
     history->cpus[started.cpu].lost |= is_kind(entry, "lost");
     if (is_kind(entry, "result"))
         replay_result(history, entry, started.cpu);
+    if (is_kind(entry, "alike"))
+        replay_fold(history, entry, started.cpu);
     for (enum step step = 0; is_kind(entry, "start") && step < STEP_COUNT; step++) {
         if (!strcmp(step_names[step], entry_text(entry, "step")))
             started.step = step;
@@ -183,16 +217,16 @@ static struct started replay_entry(struct history *history, const struct entry *
 void history_replay(struct history *history, char *file, size_t size)
 {
     struct entry_reader reader = {.rest = file, .end = file + size};
-    struct started last = {.step = STEP_COUNT};
+    struct started last = {.step = STEP_NONE};
     struct entry entry;
 
     history->boots++;
     while (entry_read(&reader, &entry)) {
-        if (last.step != STEP_COUNT)
+        if (last.step != STEP_NONE)
             history->cpus[last.cpu].steps[last.step] = (struct step_history){.came_back = true};
         last = replay_entry(history, &entry);
     }
-    if (last.step == STEP_COUNT || reader.passed_damage)
+    if (last.step == STEP_NONE || reader.passed_damage)
         return;
     history->cpus[last.cpu].steps[last.step].crashes++;
     if (last.step == STEP_CASE) {

@@ -16,8 +16,10 @@ enum step {
     STEP_ENUMERATE, /* starting a CPU and reading from it */
     STEP_PROBE,     /* the first writes to its PMU */
     STEP_CASE,
+    STEP_BATCH, /* all the cases of a CPU that is not the first of its type */
     STEP_REPORT,
     STEP_COUNT,
+    STEP_NONE = STEP_COUNT,
 };
 
 struct journal_writer {
@@ -31,7 +33,9 @@ void note_plan(struct journal_writer *writer, size_t planned_count);
 /* `id` is NULL unless the step is a case. Whatever entry follows shows that the step came back. */
 void note_start(struct journal_writer *writer, enum step step, uint32_t cpu, const char *id);
 void note_idle(struct journal_writer *writer);
-void note_result(struct journal_writer *writer, const struct stored_result *stored);
+/* Takes as many of the results as make one entry, and returns their number. */
+size_t note_results(struct journal_writer *writer, const struct stored_result *results,
+                    size_t count);
 void note_lost(struct journal_writer *writer, uint32_t cpu);
 void note_end(struct journal_writer *writer);
 
@@ -53,7 +57,8 @@ struct cpu_history {
 struct history {
     struct cpu_history *cpus;
     size_t cpu_count;
-    /* In their order, with a `crash` for each case that a boot ended in. One may be repeated. */
+    /* In their order, with a `crash` for each case that a boot ended in. One may be repeated. One
+     * that is folded stands for several, and has the numbers of their cases in place of an id. */
     struct stored_result *results;
     size_t result_count, result_room;
     uint32_t boots;

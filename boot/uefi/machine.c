@@ -1,5 +1,6 @@
 #include "boot/uefi/machine.h"
 
+#include "boot/uefi/clock.h"
 #include "boot/uefi/uefi.h"
 #include "drivers/platform/smbios.h"
 #include "lib/digest.h"
@@ -63,16 +64,6 @@ static bool secure_boot_is_on(void)
     return !EFI_ERROR(status) && value == 1;
 }
 
-/* The zone is left out: few clocks know theirs, and UEFI 2.7 turned its sign round. */
-static void read_clock(struct machine_inventory *machine)
-{
-    EFI_TIME now;
-
-    if (!EFI_ERROR(uefi.system->RuntimeServices->GetTime(&now, NULL)))
-        FORMAT(machine->started, "%04u-%02u-%02uT%02u:%02u:%02u", now.Year, now.Month, now.Day,
-               now.Hour, now.Minute, now.Second);
-}
-
 static void read_hypervisor(struct machine_inventory *machine)
 {
     struct cpuid leaf = cpuid_unchecked(CPUID_HYPERVISOR, 0);
@@ -88,10 +79,10 @@ void machine_read(struct machine_inventory *machine)
         .uefi_revision = uefi.system->Hdr.Revision,
         .firmware_revision = uefi.system->FirmwareRevision,
         .secure_boot = secure_boot_is_on(),
+        .started = clock_now(),
     };
     read_smbios(machine);
     read_vendor(machine);
-    read_clock(machine);
     read_hypervisor(machine);
 }
 

@@ -1,6 +1,7 @@
 #include "boot/uefi/processors.h"
 
 #include "arch/cpuid.h"
+#include "arch/stack.h"
 #include "boot/uefi/mp_services.h"
 #include "boot/uefi/uefi.h"
 
@@ -52,7 +53,10 @@ static void EFIAPI carry_out(void *argument)
 
     job->apic_id = initial_apic_id();
     job->started = true;
-    job->work(job->context);
+    if (job->cpu == boot_cpu)
+        job->work(job->context);
+    else
+        call_on_stack(job->work, job->context, job->stack + sizeof job->stack);
     job->finished = true;
 }
 

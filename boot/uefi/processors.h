@@ -3,7 +3,9 @@
 
 #include "lib/base.h"
 
-/* Work for one CPU. It must make no UEFI call, and has a small stack. A CPU that misses its
+#define JOB_STACK_SIZE (16 * PAGE_SIZE)
+
+/* Work for one CPU. It must make no UEFI call. A CPU that misses its
  * deadline may go on using the job and its context, so neither is then freed. */
 struct job {
     size_t cpu;
@@ -11,6 +13,8 @@ struct job {
     void *context;
     _Atomic bool started, finished;
     uint32_t apic_id; /* of the CPU that last ran it */
+    /* Some servers give every CPU but the boot CPU a stack of only 4 KiB. */
+    _Alignas(16) uint8_t stack[JOB_STACK_SIZE];
 };
 
 /* Returns one more than the highest number. */

@@ -37,6 +37,25 @@ EFI_STATUS volume_probe(void)
     return status;
 }
 
+bool volume_free_bytes(uint64_t *bytes)
+{
+    union {
+        EFI_FILE_SYSTEM_INFO info;
+        char with_label[sizeof(EFI_FILE_SYSTEM_INFO) + PATH_UNITS * sizeof(CHAR16)];
+    } about = {0};
+    UINTN size = sizeof about;
+    EFI_FILE *root;
+
+    if (EFI_ERROR(open_root(&root)))
+        return false;
+
+    EFI_STATUS status = root->GetInfo(root, &(EFI_GUID)EFI_FILE_SYSTEM_INFO_ID, &size, &about);
+
+    root->Close(root);
+    *bytes = about.info.FreeSpace;
+    return !EFI_ERROR(status);
+}
+
 /* EDK2 takes a USB CD drive for writable, and retries a write there for many seconds. */
 static bool is_on_cd(void)
 {

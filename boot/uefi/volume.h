@@ -16,6 +16,9 @@ union file_info {
 EFI_STATUS volume_probe(void);
 EFI_STATUS volume_open(const char *path, UINT64 mode, UINT64 attributes, EFI_FILE **file);
 
+/* False if the file system does not say. */
+bool volume_free_bytes(uint64_t *bytes);
+
 /* False at the end of a device path, and where it is absent or malformed. */
 bool is_path_node(const EFI_DEVICE_PATH *node);
 

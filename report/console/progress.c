@@ -4,6 +4,7 @@
 #include "lib/unicode.h"
 
 #define VERDICT_COLUMN (SCREEN_COLUMNS - sizeof "inconclusive")
+#define BATCH_COLUMNS  (SCREEN_COLUMNS - sizeof " 9999 as cpu 9999, 99:59:59 left")
 #define DETAIL_INDENT  4
 #define DETAIL_COLUMN  (DETAIL_INDENT + sizeof "expected:")
 
@@ -100,110 +101,99 @@ void progress_end(struct sink *sink, const struct stored_result *result)
     write_suspects(sink, result->suspects);
 }
 
-/* Each CPU's results are together, so those of another type are passed over at little cost. */
-static const struct stored_result *first_of_type(const struct report *report,
-                                                 const struct cpu_inventory *cpu, const char *id)
+void progress_start(struct progress *progress, size_t case_count)
 {
-    const struct cpu_inventory *owner = cpu;
+    size_t cpu_count = progress->report->cpu_count;
 
-    for (size_t i = 0; i < report->result_count; i++) {
-        const struct stored_result *result = &report->results[i];
-
-        if (owner->index != result->cpu)
-            owner = report_cpu(report, result->cpu);
-        if (owner->type == cpu->type && !strcmp(result->id, id))
-            return result;
-    }
-    return NULL;
+    sink_print(progress->sink, "Running %zu case%s on %zu CPU%s\n", case_count,
+               case_count == 1 ? "" : "s", cpu_count, cpu_count == 1 ? "" : "s");
 }
 
 void progress_finish(struct progress *progress)
 {
-    if (progress->line.has_dots)
-        sink_print(progress->sink, " as cpu %u", progress->line.like_cpu);
     if (progress->line.columns)
         sink_print(progress->sink, "\n");
     progress->line.columns = 0;
-    progress->line.has_dots = progress->line.is_of_many = false;
+    progress->line.is_of_many = false;
 }
 
-static void open_line(struct progress *progress, uint32_t cpu, const char *id, unsigned parts)
+/* For the cases whose ids start like this. */
+static void open_line(struct progress *progress, uint32_t cpu, struct span start)
 {
     char buffer[2 * SCREEN_COLUMNS];
     struct text line = TEXT_IN(buffer);
-    struct span rest = span_of(id);
 
-    while (parts--)
-        span_cut(&rest, '.');
-    progress->line.area = (struct span){id, strlen(id) - rest.length}; /* with its last dot */
-    progress->line.cpu = cpu;
+    progress_finish(progress);
     append_position(&line, progress->report, cpu);
-    text_append(&line, "%.*s* ", SPAN_ARGS(progress->line.area));
+    text_append(&line, "%.*s* ", SPAN_ARGS(start));
+    progress->line.cpu = cpu;
     progress->line.columns = line.length;
     sink_print(progress->sink, "%s", buffer);
 }
 
-static bool line_goes_on(const struct progress *progress, uint32_t cpu)
+static void add_mark(struct progress *progress, char mark)
 {
-    return progress->like && progress->line.columns && progress->line.columns < VERDICT_COLUMN &&
-           !progress->line.is_of_many && progress->line.cpu == cpu &&
-           !memcmp(progress->like->id, progress->line.area.start, progress->line.area.length);
+    sink_print(progress->sink, "%c", mark);
+    progress->line.columns++;
 }
 
-void progress_next(struct progress *progress, const struct cpu_inventory *cpu, const char *id,
-                   bool risky)
+void progress_next(struct progress *progress, uint32_t cpu, const char *id)
 {
-    const struct report *report = progress->report;
-    bool in_full = risky || report->cpu_count <= PROGRESS_CPUS_IN_FULL;
-
-    progress->like = in_full ? NULL : first_of_type(report, cpu, id);
-    if (line_goes_on(progress, cpu->index))
-        return;
     progress_finish(progress);
-    if (progress->like) {
-        open_line(progress, cpu->index, progress->like->id, 1);
-        progress->line.like_cpu = progress->like->cpu;
-    } else {
-        progress_begin(progress->sink, report, id, cpu->index);
-    }
+    progress_begin(progress->sink, progress->report, id, cpu);
 }
 
 void progress_next_of_many(struct progress *progress, uint32_t cpu, const char *id)
 {
+    struct span rest = span_of(id);
+
     if (progress->line.is_of_many && progress->line.cpu == cpu &&
         progress->line.columns < SCREEN_COLUMNS)
         return;
-    progress_finish(progress);
-    open_line(progress, cpu, id, 2);
+    span_cut(&rest, '.');
+    span_cut(&rest, '.');
+    open_line(progress, cpu, (struct span){id, strlen(id) - rest.length});
     progress->line.is_of_many = true;
-}
-
-static const char *mark_of(const struct progress *progress, const struct stored_result *result)
-{
-    static const char *const marks[VERDICT_COUNT] = {
-        [VERDICT_PASS] = ".",
-        [VERDICT_SKIP] = "s",
-        [VERDICT_OBSERVED] = "o",
-    };
-
-    if (progress->line.is_of_many)
-        return marks[result->verdict];
-    return progress->like && results_agree(progress->like, result) ? "." : NULL;
 }
 
 void progress_result(struct progress *progress, const struct stored_result *result)
 {
-    const char *mark = mark_of(progress, result);
+    static const char marks[VERDICT_COUNT] = {
+        [VERDICT_PASS] = '.',
+        [VERDICT_SKIP] = 's',
+        [VERDICT_OBSERVED] = 'o',
+    };
 
-    if (mark) {
-        sink_print(progress->sink, "%s", mark);
-        progress->line.columns++;
-        progress->line.has_dots = !progress->line.is_of_many;
+    if (progress->line.is_of_many && marks[result->verdict]) {
+        add_mark(progress, marks[result->verdict]);
         return;
     }
-    if (progress->line.columns) {
-        progress_finish(progress);
-        progress_begin(progress->sink, progress->report, result->id, result->cpu);
-    }
+    if (progress->line.columns)
+        progress_next(progress, result->cpu, result->id);
     progress_end(progress->sink, result);
+}
+
+void progress_batch(struct progress *progress, uint32_t cpu)
+{
+    open_line(progress, cpu, span_of(""));
+}
+
+void progress_batch_call(struct progress *progress)
+{
+    if (progress->line.columns >= BATCH_COLUMNS)
+        progress_batch(progress, progress->line.cpu);
+    add_mark(progress, '.');
+}
+
+void progress_batch_end(struct progress *progress, size_t agreeing, uint32_t like,
+                        uint64_t seconds_left)
+{
+    uint64_t minutes = seconds_left / 60;
+
+    if (agreeing)
+        sink_print(progress->sink, " %zu as cpu %u%s", agreeing, like, seconds_left ? "," : "");
+    if (seconds_left)
+        sink_print(progress->sink, " %lu:%02lu:%02lu left", minutes / 60, minutes % 60,
+                   seconds_left % 60);
+    progress_finish(progress);
 }

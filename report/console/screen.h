@@ -20,28 +20,30 @@ void message_write(struct sink *sink, const char *kind, const char *format, ...)
 void progress_begin(struct sink *sink, const struct report *report, const char *id, uint32_t cpu);
 void progress_end(struct sink *sink, const struct stored_result *result);
 
-/* With more CPUs than this, only the first of each type gets a line for every case. The others get
- * a line for each area, with a dot for each result like that CPU's. */
-#define PROGRESS_CPUS_IN_FULL 4
-
 /* Starts with only `sink` and `report` set. */
 struct progress {
     struct sink *sink;
     const struct report *report;
-    const struct stored_result *like; /* what the running case gave on the first CPU of this type */
     struct {
-        size_t columns; /* 0 if no line of dots is open */
-        struct span area;
-        uint32_t cpu, like_cpu;
-        bool has_dots;
+        size_t columns; /* 0 if no line of marks is open */
+        uint32_t cpu;
         bool is_of_many;
     } line;
 };
 
-/* Around each case, before its result is counted in the report. A risky case is always named. */
-void progress_next(struct progress *progress, const struct cpu_inventory *cpu, const char *id,
-                   bool risky);
+/* Says how much there is to do. */
+void progress_start(struct progress *progress, size_t case_count);
+
+/* Around each case, before its result is counted in the report. */
+void progress_next(struct progress *progress, uint32_t cpu, const char *id);
 void progress_result(struct progress *progress, const struct stored_result *result);
+
+/* A batch gets one line, with a dot for each call. It ends with the number of
+ * results that agree with those of another CPU, and the time that is left unless that is 0. */
+void progress_batch(struct progress *progress, uint32_t cpu);
+void progress_batch_call(struct progress *progress);
+void progress_batch_end(struct progress *progress, size_t agreeing, uint32_t like,
+                        uint64_t seconds_left);
 
 /* In place of progress_next(), for hundreds of cases whose ids share their first two parts. A
  * `pass` is a dot, a `skip` an s and `observed` an o; any other verdict is shown in full. */

@@ -1,6 +1,7 @@
 #include "report/json/json.h"
 
 #include "report/files.h"
+#include "report/fold.h"
 #include "report/gaps.h"
 #include "report/tally.h"
 
@@ -29,8 +30,27 @@ void json_outcome(struct sink *sink, const struct stored_result *stored)
     json_add_text(sink, "verdict", verdict_name(stored->verdict));
     for (size_t i = 0; i < count; i++)
         json_add_text(sink, details[i].name, details[i].text);
+    if (stored->is_folded)
+        sink_print(sink, ", \"like\": %u", stored->like);
+    if (stored->microseconds)
+        sink_print(sink, ", \"microseconds\": %lu", stored->microseconds);
     add_evidence(sink, stored);
     sink_print(sink, "}");
+}
+
+size_t json_brief_results(struct sink *sink, const struct stored_result *results, size_t count)
+{
+    struct fold fold = fold_of(results, count);
+
+    if (fold.count) {
+        sink_print(sink, "{\"alike\":\"%s\",\"on\":%u,\"like\":%u}", fold.numbers, results->cpu,
+                   results->like);
+        return fold.count;
+    }
+    sink_print(sink, "{\"result\":");
+    json_outcome(sink, results);
+    sink_print(sink, ",\"n\":%u}", results->number);
+    return 1;
 }
 
 static void write_opening(struct sink *sink)
@@ -83,6 +103,7 @@ static void write_status(struct sink *sink, const struct report *report)
     sink_print(sink, "  \"complete\": %s,\n", json_boolean(report_is_complete(report)));
     sink_print(sink, "  \"status\": \"%s\",\n", status_name(tally.status));
     sink_print(sink, "  \"boots\": %u,\n", report->earlier_boots + 1);
+    sink_print(sink, "  \"ended\": \"%s\",\n", report->machine.ended.text);
     sink_print(sink, "  \"summary\": {\"total\": %zu", report->result_count);
     for (unsigned verdict = 0; verdict < VERDICT_COUNT; verdict++)
         sink_print(sink, ", \"%s\": %zu", verdict_name(verdict), tally.verdicts[verdict]);
@@ -90,12 +111,12 @@ static void write_status(struct sink *sink, const struct report *report)
     write_gaps(sink, report);
 }
 
-static void write_inventory(struct sink *sink, const struct report *report)
+static void write_machine(struct sink *sink, const struct report *report)
 {
     sink_print(sink, "  \"label\": ");
     json_string(sink, report->label);
     sink_print(sink, ",\n  ");
-    json_text(sink, "started", report->machine.started);
+    json_text(sink, "started", report->machine.started.text);
     sink_print(sink, ",\n  \"options\": ");
     if (report->options.write)
         report->options.write(sink, report->options.source);
@@ -103,6 +124,11 @@ static void write_inventory(struct sink *sink, const struct report *report)
         sink_print(sink, "null");
     sink_print(sink, ",\n  \"platform\": ");
     json_platform(sink, report);
+}
+
+static void write_inventory(struct sink *sink, const struct report *report)
+{
+    write_machine(sink, report);
     sink_print(sink, ",\n  \"cpus\": [");
     for (size_t i = 0; i < report->cpu_count; i++) {
         sink_print(sink, "%s\n    ", i ? "," : "");
@@ -134,6 +160,24 @@ void json_write(struct sink *sink, const struct report *report)
     for (size_t i = 0; i < report->result_count; i++) {
         sink_print(sink, "%s\n    ", i ? "," : "");
         json_outcome(sink, &report->results[i]);
+    }
+    sink_print(sink, "\n  ]\n}\n");
+}
+
+void json_write_folded(struct sink *sink, const struct report *report)
+{
+    write_opening(sink);
+    write_status(sink, report);
+    write_machine(sink, report);
+    sink_print(sink, ",\n  \"brief_cpus\": [");
+    for (size_t i = 0; i < report->cpu_count; i++) {
+        sink_print(sink, "%s\n    ", i ? "," : "");
+        json_brief_cpu(sink, report, &report->cpus[i]);
+    }
+    sink_print(sink, "\n  ],\n  \"brief_results\": [");
+    for (size_t i = 0; i < report->result_count;) {
+        sink_print(sink, "%s\n    ", i ? "," : "");
+        i += json_brief_results(sink, &report->results[i], report->result_count - i);
     }
     sink_print(sink, "\n  ]\n}\n");
 }

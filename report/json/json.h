@@ -23,6 +23,15 @@ void json_outcome(struct sink *sink, const struct stored_result *stored);
 void json_platform(struct sink *sink, const struct report *report);
 void json_cpu(struct sink *sink, const struct cpu_inventory *cpu);
 
+/* The same in brief, as the objects that docs/recovery.md calls `cpu`, `result` and `alike`. The
+ * second takes as many of the results as make one object, and returns their number. */
+void json_brief_cpu(struct sink *sink, const struct report *report,
+                    const struct cpu_inventory *cpu);
+size_t json_brief_results(struct sink *sink, const struct stored_result *results, size_t count);
+
+/* report.json with those objects, in `brief_cpus` and `brief_results`. */
+void json_write_folded(struct sink *sink, const struct report *report);
+
 /* inventory.json: a report without its status, summary and results. */
 void json_write_inventory(struct sink *sink, const struct report *report);
 

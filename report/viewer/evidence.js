@@ -126,13 +126,17 @@ function cpuChooser(results, show) {
 }
 
 // The evidence of one of the results that agree, and a way to the others'.
-function evidenceOf(model, results, options = {}) {
+function evidenceOf(model, agreeing, options = {}) {
+  const results = [...new Set(agreeing.map((result) => originalOf(model, result)))];
   const body = element("div");
   const show = (result) => body.replaceChildren(...nodesOf(resultBody(model, result, options)));
-  const texts = (result) => JSON.stringify({ ...result, cpu: null });
+  const texts = (result) => JSON.stringify({ ...result, cpu: null, microseconds: null });
   const first = texts(results[0]);
   const vary =
     results.length > 1 && (results[0].registers || results.some((each) => texts(each) !== first));
   show(results[0]);
-  return element("div.evidence", vary && cpuChooser(results, show), body);
+  const owner =
+    agreeing.some((result) => isGiven(result.like)) &&
+    element("p.muted", `Figures of CPU ${results[0].cpu}`);
+  return element("div.evidence", vary ? cpuChooser(results, show) : owner, body);
 }

@@ -1,5 +1,6 @@
 /* report.html: the viewer of report/viewer/, and the JSON that it shows. */
 #include "report/files.h"
+#include "report/json/json.h"
 
 /* All of the page before the JSON, from html_opening.asm. */
 extern const char html_opening[];
@@ -29,6 +30,6 @@ void html_write(struct sink *sink, const struct report *report)
     struct script_sink script = {{write_in_script}, sink};
 
     sink->write(sink, span_of(html_opening));
-    json_write(&script.sink, report);
+    json_write_folded(&script.sink, report);
     sink_print(sink, "</script>\n");
 }

@@ -53,7 +53,8 @@ function unreadable(error) {
 
 document.addEventListener("DOMContentLoaded", () => {
   try {
-    document.body.prepend(...page(modelOf(embedded("report"), embedded("declarations"))));
+    const report = unfolded(embedded("report"));
+    document.body.prepend(...page(modelOf(report, embedded("declarations"))));
   } catch (error) {
     document.body.prepend(unreadable(error));
   }

@@ -120,13 +120,16 @@ function modelOf(report, { summaries, questions }) {
   };
 }
 
+// The result that has the figures of one that is folded.
+const originalOf = (model, result) => model.cases.get(result.id).get(result.like) ?? result;
+
 // A case's results, in lists that tell the same story. Figures may differ within one.
 function outcomesOf(model, id) {
   const story = (result) =>
     JSON.stringify([
       stateOf(result),
       result.erratum,
-      result.suspects,
+      originalOf(model, result).suspects,
       result.verdict === "skip" && result.reason,
     ]);
   const outcomes = groupsOf(model.cases.get(id)?.values() ?? [], story);

@@ -157,6 +157,7 @@ function machineFacts({ report, cpus, types }) {
       ["BIOS", joined([smbios?.bios_vendor, smbios?.bios_version, smbios?.bios_date], ", ")],
       ["Hypervisor", report.platform?.hypervisor],
       ["Started", report.started],
+      ["Ended", report.ended],
     ]),
   );
 }

@@ -1,4 +1,4 @@
-"""The four measures of a run's cost, each against its target. docs/results.md has the method."""
+"""The measures of a run's cost, each against its target. docs/results.md has the method."""
 
 import os
 import re
@@ -11,18 +11,30 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from harness import BUILD, ROOT, pmucheck, program
+from harness import ROOT, pmucheck, program
 
 sys.path.insert(0, str(ROOT / "tools"))
 
-from lab import THE_END, Lab, new_stick
+from lab import Lab, new_stick
 from pmucheck.boot import GATHERING_TIME
+from run_cost import TARGETS, measure, per_further_cpu
 
 MOST_OF_LINUX_HANDLER = 0.1
 MOST_BOOT_TIME = 1.3
 LEAST_SPEEDUP = 100
 MOST_GROWTH = 12
 
+COST_NAMES = {
+    "serial": "Serial bytes",
+    "written": "Bytes written",
+    "files": "Bytes of files",
+    "calls": "MP Services calls",
+}
+SERIAL_BYTES_A_SECOND = 115200 / 10
+DISK_BYTES_A_SECOND = 10e6
+SECONDS_A_CALL = 0.01
+
+NOISE_SEED = 1
 BOOTS_TIMED = 15
 LOOPS_TIMED = 9
 LINUX = "build/linux/linux.efi"
@@ -64,11 +76,6 @@ def nmi_handler(folder):
     yield Row("NMI entry to IRET, against Linux", ours / linux, MOST_OF_LINUX_HANDLER, detail)
 
 
-def cpu_seconds(process):
-    fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")  # utime and stime
-
-
 def boot_cost(folder, last_line, efi_program=None):
     """QEMU's CPU seconds, and those that have passed, from its start to that line."""
     stick = new_stick(folder / "stick.img", program=efi_program)
@@ -77,7 +84,7 @@ def boot_cost(folder, last_line, efi_program=None):
         while last_line not in boot.raw:
             time.sleep(GATHERING_TIME)  # as the command does
             assert boot.wait_for(partial(has_grown, len(boot.raw)))
-        return cpu_seconds(boot.process.popen), time.monotonic() - start
+        return boot.cpu_seconds, time.monotonic() - start
 
 
 def has_grown(size, boot):
@@ -111,49 +118,65 @@ def model_speed(folder):
         for _ in range(LOOPS_TIMED)
     ]
     quick, stepped = map(max, zip(*rates, strict=True))
-    measure = "The model on a tight loop, against stepping"
+    name = "The model on a tight loop, against stepping"
     detail = f"{quick:,} against {stepped:,} instructions a second"
-    yield Row(measure, quick / stepped, LEAST_SPEEDUP, detail, is_floor=True)
+    yield Row(name, quick / stepped, LEAST_SPEEDUP, detail, is_floor=True)
 
 
-def firmware_cost(folder, *, cpus, scale):
-    """QEMU's CPU seconds from the firmware's first line to its last, and the firmware's bytes."""
-    meter = program("memory_meter")
-    stick = new_stick(folder / "stick.img", "finish=exit", f"scale={scale}", program=meter)
-    stick.write("pmucheck.efi", (BUILD / "pmucheck.efi").read_bytes())
-    with Lab(stick, profile="skylake", cpus=cpus).running() as boot:
-        boot.wait_for(r"^pmucheck \d")
-        start = cpu_seconds(boot.process.popen)
-        boot.wait_for(THE_END)
-        seconds = cpu_seconds(boot.process.popen) - start
-        boot.wait_for(r"^bytes: \d+\n")
-    assert boot.finished == "validated"
-    return seconds, int(re.search(r"^bytes: (\d+)", boot.text, re.M)[1])
+def estimate(few, many, threads):
+    """Seconds of I/O on a real machine, whose experiments take far less."""
+
+    def at_that_size(name):
+        return getattr(few, name) + (threads - 2) * per_further_cpu(few, many, name)
+
+    serial = at_that_size("serial") / SERIAL_BYTES_A_SECOND
+    disk = at_that_size("written") / DISK_BYTES_A_SECOND
+    calls = (at_that_size("calls") + at_that_size("paired_calls")) * SECONDS_A_CALL
+    return (
+        f"ESTIMATE for {threads:,} threads at 115200 baud, 10 MB/s and 10 ms a call: "
+        f"{serial + disk + calls:.0f} s\n    {serial:.0f} s of serial output, {disk:.0f} s of "
+        f"writes and {calls:.0f} s of calls; {at_that_size('files') / 1e6:.0f} MB of files"
+    )
 
 
-def growth(folder):
-    seconds, size = firmware_cost(folder, cpus=2, scale=1)
-    for name, cpus, scale in (("20 CPUs, against 2", 20, 1), ("scale=10, against 1", 2, 10)):
-        more_seconds, more_size = firmware_cost(folder, cpus=cpus, scale=scale)
-        detail = f"{more_seconds:.1f} s of CPU time against {seconds:.1f} s"
-        yield Row(f"Time at {name}", more_seconds / seconds, MOST_GROWTH, detail)
-        detail = f"{more_size >> 10:,} KiB against {size >> 10:,} KiB"
-        yield Row(f"Memory at {name}", more_size / size, MOST_GROWTH, detail)
+def growth_rows(name, few, many):
+    detail = f"{many.seconds:.1f} s of CPU time against {few.seconds:.1f} s"
+    yield Row(f"Time at {name}", many.seconds / few.seconds, MOST_GROWTH, detail)
+    detail = f"{many.memory >> 10:,} KiB against {few.memory >> 10:,} KiB"
+    yield Row(f"Memory at {name}", many.memory / few.memory, MOST_GROWTH, detail)
 
 
-MEASURES = [nmi_handler, boot_time, model_speed, growth]
+def more_cpus(folder):
+    few, many = (measure(folder, cpus=cpus, noise=NOISE_SEED) for cpus in (2, 20))
+    assert few.report["status"] == many.report["status"] == "validated"
+    for name, words in COST_NAMES.items():
+        detail = f"{getattr(few, name):,} in all at 2 CPUs, and {getattr(many, name):,} at 20"
+        each = per_further_cpu(few, many, name)
+        yield Row(f"{words} for a further CPU", each, TARGETS[name], detail)
+    yield from growth_rows("20 CPUs, against 2", few, many)
+    for threads in (256, 1024):
+        yield estimate(few, many, threads)
 
 
-def take(measure):
+def more_repetitions(folder):
+    few, many = (measure(folder, f"scale={scale}", cpus=2) for scale in (1, 10))
+    assert few.report["status"] == many.report["status"] == "validated"
+    yield from growth_rows("scale=10, against 1", few, many)
+
+
+MEASURES = [nmi_handler, boot_time, model_speed, more_cpus, more_repetitions]
+
+
+def take(rows_of):
     """Prints its rows, and returns whether they hold."""
     with tempfile.TemporaryDirectory() as folder, redirect_stdout(None):  # a lab prints its console
-        rows = list(measure(Path(folder)))
+        rows = list(rows_of(Path(folder)))
     print(*rows, sep="\n", flush=True)
-    return all(row.holds for row in rows)
+    return all(row.holds for row in rows if isinstance(row, Row))
 
 
 if __name__ == "__main__":
-    results = [take(measure) for measure in MEASURES]
+    results = [take(each) for each in MEASURES]
     print(f"The load average was {os.getloadavg()[1]:.1f} on {os.cpu_count()} cores.")
     if not all(results):
         sys.exit("A target was missed.")

@@ -51,7 +51,7 @@ def test_the_log_of_an_ordinary_run_gives_its_report(boot):
     assert (done.returncode, done.stderr, json.loads(done.stdout)) == (0, "", run.report)
     assert [each.name for each in sources_in(run.folder)] == [run.folder]
     assert run.report["label"] == LABEL
-    assert "cpu 4 counter.* . as cpu 0\n" in run.output
+    assert "cpu 4 * . 2 as cpu 0\n" in run.output
     assert "\n@pmu" not in run.output
     assert max(map(len, run.text("console.log").split("Starting the")[1].splitlines())) < 80
 

@@ -1,74 +1,81 @@
 """The matrix on several CPUs, with MP Services that work and that do not."""
 
 import re
+from typing import NamedTuple
 
 import pytest
 
 from harness import cpu_for_each, program
+from pmucheck.loader import load
 
 BAD = ("fail", "crash", "error", "inconclusive")
 
 
+class Scenario(NamedTuple):
+    console: str
+    results: list  # a CPU, a case and a verdict, in the order in which they came
+
+    @property
+    def verdicts(self):
+        return [(cpu, verdict) for cpu, _, verdict in self.results]
+
+
 @pytest.fixture
 def odd(boot):
-    """The console of each scenario in programs/odd_processors.c, whose boot CPU is number 3."""
+    """The scenarios of programs/odd_processors.c, whose boot CPU is number 3."""
     run = boot("--cpus", "4", "--boot", program("odd_processors"))
-    return dict(part.split("\n", 1) for part in run.output.split("scenario: ")[1:])
-
-
-def shown(console):
-    found = re.findall(r"^\[ *\d+/\d+\] cpu (\d+) (\S+) \.* (\w+)$", console, re.M)
-    return [(int(cpu), case, verdict) for cpu, case, verdict in found]
-
-
-def verdicts(console):
-    return [(cpu, verdict) for cpu, _, verdict in shown(console)]
+    scenarios = {}
+    for number, part in enumerate(run.output.split("scenario: ")[1:], start=1):
+        name, console = part.split("\n", 1)
+        results = load(run.folder / f"console.log#{number}").report["results"]
+        scenarios[name] = Scenario(console, [(r["cpu"], r["id"], r["verdict"]) for r in results])
+    return scenarios
 
 
 def test_without_mp_services_there_is_one_cpu(odd):
-    assert verdicts(odd["absent"]) == [(0, "pass"), (0, "skip")]
-    assert "1 CPU tested" in odd["absent"]
+    assert odd["absent"].verdicts == [(0, "pass"), (0, "skip")]
+    assert "1 CPU tested" in odd["absent"].console
 
 
-def test_the_boot_cpu_goes_first_and_undefined_programming_last(odd):
-    order = (3, 0, 1, 2)
-    defined = ("counter.branches.exact", "smt.leak.plain")
-    assert shown(odd["mirrored"]) == [
-        *((cpu, case, "pass") for cpu in order for case in defined),
-        *((cpu, "pebs.flags.cmask", "observed") for cpu in order),
+def test_the_boot_cpu_goes_first_and_a_cpus_undefined_programming_last(odd):
+    each_cpu = [
+        ("counter.branches.exact", "pass"),
+        ("smt.leak.plain", "pass"),
+        ("pebs.flags.cmask", "observed"),
     ]
+    assert odd["mirrored"].results == [(cpu, *each) for cpu in (3, 0, 1, 2) for each in each_cpu]
 
 
 def test_an_exception_costs_its_case_alone(odd):
     each_cpu = ("error", "error", "error", "pass")
-    assert verdicts(odd["broken"]) == [(cpu, verdict) for cpu in (3, 0) for verdict in each_cpu]
+    assert odd["broken"].verdicts == [(cpu, verdict) for cpu in (3, 0) for verdict in each_cpu]
     for words in ("(vector 6)", "trap+0x", "(vector 8)", "recurse+0x"):
-        assert words in " ".join(odd["broken"].split())
+        assert words in " ".join(odd["broken"].console.split())
 
 
 def test_blocking_calls_can_pair_all_but_the_boot_core(odd):
-    assert verdicts(odd["blocking-only"]) == [(3, "skip"), (0, "pass"), (1, "pass"), (2, "skip")]
+    assert odd["blocking-only"].verdicts == [(3, "skip"), (0, "pass"), (1, "pass"), (2, "skip")]
 
 
 def test_a_disabled_cpu_leaves_a_gap(odd):
-    assert verdicts(odd["disabled"]) == [(3, "pass"), (0, "pass"), (2, "pass")]
+    assert odd["disabled"].verdicts == [(3, "pass"), (0, "pass"), (2, "pass")]
 
 
 def test_first_starts_no_other_cpu(odd):
-    assert verdicts(odd["first"]) == [(3, "pass")]
-    assert "did not answer" not in odd["first"]
-    assert "1 of 4 CPUs tested" in odd["first"]
+    assert odd["first"].verdicts == [(3, "pass")]
+    assert "did not answer" not in odd["first"].console
+    assert "1 of 4 CPUs tested" in odd["first"].console
 
 
 def test_a_silent_cpu_is_untested(odd):
-    assert verdicts(odd["silent"]) == [(3, "pass"), (0, "skip"), (1, "skip"), (2, "pass")]
-    assert "ERROR: a CPU did not answer" in odd["silent"]
-    assert "Untested cpu 0: " in odd["silent"]
+    assert odd["silent"].verdicts == [(3, "pass"), (0, "skip"), (1, "skip"), (2, "pass")]
+    assert "ERROR: a CPU did not answer" in odd["silent"].console
+    assert "Untested cpu 0: " in odd["silent"].console
 
 
 def test_a_hang_costs_only_its_cpu(odd):
-    assert verdicts(odd["hanging"])[4:] == [(1, "crash"), (1, "skip"), (2, "skip"), (2, "pass")]
-    assert "Untested cpu 1: " in odd["hanging"]
+    assert odd["hanging"].verdicts[4:] == [(1, "crash"), (1, "skip"), (2, "skip"), (2, "pass")]
+    assert "Untested cpu 1: " in odd["hanging"].console
 
 
 def test_a_fault_on_one_cpu_is_reported_there_alone(boot):

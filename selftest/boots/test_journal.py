@@ -10,6 +10,7 @@ import pytest
 from harness import pmucheck, program
 from lab import Lab, new_stick
 from pmucheck.console import ScreenLines
+from pmucheck.stick import CLUSTER
 
 RESET = "msr:0x3f1:reset"
 BEFORE, FATAL, AFTER = "counter.branches.exact", "pebs.buffer.reload", "smt.leak.plain"
@@ -29,6 +30,10 @@ def shown(text):
 
 def verdicts(report):
     return {(each["id"], each["cpu"]): each["verdict"] for each in report["results"]}
+
+
+def by_cpu(report):
+    return [each["verdict"] for each in sorted(report["results"], key=lambda each: each["cpu"])]
 
 
 def files_of(stick, run):
@@ -124,20 +129,20 @@ class TestInterruptions:
         report = interrupted[0].report("run-0001")
         assert [cpu["tested"] for cpu in report["cpus"]] == [True, True, False, False]
         assert "as cpu 2 was started" in report["cpus"][3]["reason"]
-        assert list(verdicts(report).values()) == ["pass", "pass", "skip", "skip"]
+        assert by_cpu(report) == ["pass", "pass", "skip", "skip"]
         assert (report["complete"], report["status"], report["boots"]) == (True, "error", 2)
 
     def test_saving_is_given_up_after_two_crashes(self, interrupted):
         stick, screens = interrupted
         assert "report.json" not in files_of(stick, "run-0002")
         assert "NOT SAVED: the machine went down twice" in screens["saving-3"]
-        assert len(re.findall(r"^ok \d platform", screens["saving-3"], re.M)) == 4
+        assert len(re.findall(r"^ok \d \S+\.cpu\d", screens["saving-3"], re.M)) == 4
 
     def test_a_step_that_has_worked_gets_another_try(self, interrupted):
         report = interrupted[0].report("run-0003")
         assert all(cpu["tested"] for cpu in report["cpus"])
-        assert list(verdicts(report).values()) == ["pass", "pass", "crash", "skip"]
-        assert (report["boots"], report["label"]) == (4, "another")
+        assert by_cpu(report) == ["pass", "pass", "crash", "skip"]
+        assert (report["boots"], report["label"]) == (5, "another")
 
     def test_other_options_start_a_new_run_and_end_the_old(self, interrupted):
         stick, _ = interrupted
@@ -177,12 +182,14 @@ def test_a_register_that_every_pebs_case_writes_costs_few_boots(boot):
 def test_power_cuts_lose_no_result(tmp_path, cuts):
     rng = random.Random(cuts)
     stick = new_stick(tmp_path / "stick.img", "only=msr.*" + (",enum.*,counter.*" * (cuts > 2)))
-    lab = Lab(stick, bus="usb", profile="skylake", cpus=2)
+    lab = Lab(stick, bus="usb", profile="skylake", cpus=4 if cuts > 2 else 2)
     seen = {}
     for cut in range(cuts):
         with lab.running() as boot:
             if cut % 5 == 4:
                 boot.wait_for("Reading options")
+            elif cut in (6, 11, 16):
+                boot.wait_for(r"\] cpu \d \* ")  # the next CPU's batch
             else:
                 for _ in range(rng.randint(2, 4)):
                     boot.wait_for(r"^\[ *\d+/\d+\] cpu")
@@ -193,6 +200,7 @@ def test_power_cuts_lose_no_result(tmp_path, cuts):
     report = stick.report()
     print(Counter(verdicts(report).values()), len(seen), report["boots"])
     assert seen
+    assert cuts == 2 or any(cpu.get("batch_went_down") for cpu in report["cpus"])
     assert seen.items() <= verdicts(report).items()
     assert report["complete"]
     assert len(report["results"]) == len(verdicts(report))
@@ -223,8 +231,8 @@ def test_risky_no_holds_them_back_with_a_journal_too(boot):
 
 
 def test_a_stick_that_fills_up_loses_nothing(tmp_path):
-    stick = new_stick(tmp_path / "stick.img", f"only=msr.*,enum.*,{UNDEFINED}")
-    stick.fill(leaving=12 << 10)
+    stick = new_stick(tmp_path / "stick.img", f"only=msr.*,enum.*,counter.*,{UNDEFINED}")
+    stick.fill(leaving=4 * CLUSTER)  # two folders, the inventory and the journal's start
     boot = Lab(stick, profile="skylake").boot()
     text = screen(boot)
     early, late = text.split("warning: cannot keep a journal: the volume is full")

@@ -84,7 +84,7 @@ def test_the_console_of_an_unsaved_run(parse, unsaved_console):
     log = unsaved_console
     counts = parse(log).counts
     assert "\x1b[" in log
-    assert (counts.failed, counts.total(), counts.errors) == (1, 15, 0)
+    assert (counts.failed, counts.total(), counts.errors) == (1, 8, 0)
     assert parse(log + log).counts == counts
     for size in range(log.index(HEADER) - 100, len(log), 7):
         assert not succeeds(parse, log[:size])

@@ -61,11 +61,16 @@ def test_lava_accepts_the_job():
 
 
 @pytest.mark.parametrize("chunk", [7, 1000])
-def test_each_result_is_collected_although_the_console_folds(tmp_path, unsaved_console, chunk):
+def test_each_result_is_collected_or_stands_in_its_cpus_fold(tmp_path, unsaved_console, chunk):
     (tmp_path / "log").write_text(unsaved_console)
     results = load(tmp_path / "log").report["results"]
-    expected = {f"{each['id']}.cpu{each['cpu']}": each["verdict"] for each in results}
-    assert " as cpu 0" in unsaved_console
+    expected = {
+        f"{'pmucheck.alike' if 'like' in each else each['id']}.cpu{each['cpu']}": (
+            "pass" if "like" in each else each["verdict"]
+        )
+        for each in results
+    }
+    assert len(expected) < len(results)
     assert set(expected.values()) == {"pass", "fail", "skip"}
     assert dispatch(unsaved_console, chunk) == (expected, "fail")
 

@@ -22,8 +22,20 @@ def parts(page):
 def test_the_firmware_and_the_command_write_one_viewer(boot):
     run = boot("--cpu", "qemu")
     remade = pmucheck("report", run.folder).stdout
-    assert parts(run.text("report.html")) == parts(remade)
-    assert run.text("report.html") != remade  # so the firmware wrote it
+    opening, data = parts(run.text("report.html"))
+    assert opening == parts(remade)[0]
+    assert "brief_results" in data  # so the firmware wrote it
+
+
+def test_the_firmwares_page_unfolds_into_the_report(boot):
+    faults = ("--fault", "counter:pmc1:dead", "--fault", "counter:pmc2:dead@2")
+    run = boot("--cpus", "4", *faults, only="platform.*,counter.branches.exact")
+    with chromium() as browser:
+        browser.show(run.folder / "report.html")
+        unfolded = browser.execute_script('return JSON.stringify(unfolded(embedded("report")))')
+        assert "Figures of" in browser.text()
+        assert browser.complaints() == []
+    assert json.loads(unfolded) == run.report
 
 
 @pytest.mark.full
@@ -45,7 +57,7 @@ def test_both_pages_show_the_same_whatever_the_label(boot, tmp_path):
 @pytest.mark.full
 def test_a_stick_without_room_for_the_page_keeps_its_report(tmp_path):
     stick = new_stick(tmp_path / "stick.img", f"only={ONE_CASE}")
-    stick.fill(leaving=40 * 1024)
+    stick.fill(leaving=6 * sticks.CLUSTER)  # one for each folder and each other file
     console = Lab(stick).boot(until=None)
     assert "warning: report.html was not saved (the volume is full)" in console.text
     assert "NOT SAVED" not in console.text

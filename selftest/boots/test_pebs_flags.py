@@ -39,7 +39,7 @@ def on_profiles(names):
 
 @pytest.mark.parametrize("profile", on_profiles(EVERY_EVENT + FEWER_EVENTS))
 def test_a_cell_decides_on_fifty_records_and_states_its_spread(boot, profile):
-    results = boot("--cpu", profile).results
+    results = [each for each in boot("--cpu", profile).results if "like" not in each]
     cells = [
         row
         for result in results

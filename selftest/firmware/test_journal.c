@@ -68,7 +68,7 @@ static void write_samples(uint32_t tag)
         sample->outcome.reason = sample->reason;
         note_start(&writer, STEP_CASE, i % CPUS, sample->id);
         sample->started = writer.text.length;
-        note_result(&writer, &sample->outcome);
+        note_results(&writer, &sample->outcome, 1);
         sample->finished = writer.text.length;
     }
 }

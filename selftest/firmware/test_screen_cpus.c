@@ -101,39 +101,23 @@ static void a_declined_cpu_is_not_one_without_a_pmu(void **state)
     assert_not_captured("none");
 }
 
-static void show(struct progress *progress, struct report *report, uint32_t cpu, const char *id,
-                 enum verdict verdict)
-{
-    const struct stored_result *result = add(id, cpu, verdict, "");
-
-    report->planned_count--;
-    report->result_count--;
-    progress_next(progress, &cpus[cpu], id, id[0] == 'p');
-    progress_result(progress, result);
-    report->result_count++;
-}
-
-static void later_cpus_of_a_type_show_only_what_differs(void **state)
+static void a_batch_is_one_line_that_fits_the_screen(void **state)
 {
     struct report *report = hybrid_report();
     struct progress progress = {.sink = capture_start(), .report = report};
-    const uint32_t order[] = {0, 1, 16};
-    char id[16];
 
     (void)state;
-    report->planned_count = 306;
-    for (size_t i = 0; i < COUNT_OF(order); i++) {
-        for (int n = 0; n < 100; n++)
-            show(&progress, report, order[i], FORMAT(id, "counter.%d", n),
-                 i == 1 && n == 3 ? VERDICT_FAIL : VERDICT_PASS);
-        show(&progress, report, order[i], "msr.a", VERDICT_PASS);
-        show(&progress, report, order[i], "pebs.risky", VERDICT_PASS);
-    }
-    progress_finish(&progress);
-    assert_captured("[103/306] cpu 1 counter.* ... as cpu 0\n[106/306] cpu 1 counter.3 ...");
-    assert_captured("[203/306] cpu 1 msr.* . as cpu 0\n[204/306] cpu 1 pebs.risky ...");
-    assert_captured("cpu 16 counter.99 ...");
-    assert_int_equal(captured_rows(SCREEN_COLUMNS), 2 * 102 + 7);
+    report->planned_count = 227328;
+    progress_batch(&progress, 1);
+    progress_batch_call(&progress);
+    progress_batch_end(&progress, 222, 0, 3725);
+    assert_captured("[     1/227328] cpu 1 * . 222 as cpu 0, 1:02:05 left\n");
+    progress_batch(&progress, 1023);
+    for (int call = 0; call < 30; call++)
+        progress_batch_call(&progress);
+    progress_batch_end(&progress, 1000, 1000, 0);
+    assert_captured(". 1000 as cpu 1000\n");
+    assert_int_equal(captured_rows(SCREEN_COLUMNS), 3);
 }
 
 static void a_sweep_takes_a_mark_for_each_case_that_goes_well(void **state)
@@ -166,7 +150,7 @@ int main(void)
         cmocka_unit_test(differing_answers_name_their_cpus),
         cmocka_unit_test(a_crowded_summary_keeps_differences_and_a_failure),
         cmocka_unit_test(a_declined_cpu_is_not_one_without_a_pmu),
-        cmocka_unit_test(later_cpus_of_a_type_show_only_what_differs),
+        cmocka_unit_test(a_batch_is_one_line_that_fits_the_screen),
         cmocka_unit_test(a_sweep_takes_a_mark_for_each_case_that_goes_well),
     };
 

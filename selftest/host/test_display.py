@@ -39,7 +39,7 @@ CONSOLE = """\
 +[ 7/20] cpu 0 sched.group.1 ..... observed
 +    measured: cycles 1200
 -[ 8/20] cpu 0 sched.event.* ..so.
--[13/20] cpu 5 counter.* ....... as cpu 0
+-[13/20] cpu 5 * .. 7 as cpu 0, 0:00:09 left
 +[20/20] cpu 5 pmi.lost .......... crash
 +
 +======== FAILED =========
@@ -68,7 +68,7 @@ def test_the_bar_advances_and_only_the_remarkable_stays(play):
     done = [int(number) for number in re.findall(r"\[[#-]{20}\] +(\d+)/20", session.written)]
     assert done == sorted(done)
     assert "[--------------------]  0/20 cpu 0 enum.quiet\r" in session.written
-    assert "[###################-] 19/20 cpu 5 counter.*\r" in session.written
+    assert "[###################-] 19/20 cpu 5 * 0:00:09 left\r" in session.written
 
 
 @pytest.mark.parametrize("columns", [1, 12, 59, 60])

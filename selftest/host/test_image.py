@@ -1,6 +1,7 @@
 """The stick image, judged by tools other than those that wrote it."""
 
 import filecmp
+import mmap
 import os
 import struct
 import subprocess
@@ -20,11 +21,11 @@ ESP_TYPE = uuid.UUID("c12a7328-f81f-11d2-ba4b-00a0c93ec93b")
 
 def partition(image, header_sector):
     """The only partition in the GPT whose header is there (UEFI specification, 5.3)."""
-    header = image[header_sector * SECTOR :][:92]
+    header = image[header_sector * SECTOR : header_sector * SECTOR + 92]
     assert header.startswith(b"EFI PART")
     assert zlib.crc32(header[:16] + bytes(4) + header[20:]).to_bytes(4, "little") == header[16:20]
     table_sector, count, size, checksum = struct.unpack_from("<QIII", header, 72)
-    table = image[table_sector * SECTOR :][: count * size]
+    table = image[table_sector * SECTOR : table_sector * SECTOR + count * size]
     assert zlib.crc32(table) == checksum
     assert not any(table[size:])
     assert uuid.UUID(bytes_le=table[:16]) == ESP_TYPE
@@ -37,16 +38,23 @@ def stick_file(image, name):
         return Volume(file, 1 << 20).read(f"EFI/BOOT/{name}")
 
 
-def test_the_stick_is_gpt_with_a_clean_fat32_partition(tmp_path):
-    image = IMAGE.read_bytes()
-    extent = partition(image, 1)
-    assert partition(image, len(image) // SECTOR - 1) == extent
+@pytest.mark.parametrize(
+    ("size", "bits"),
+    [(None, 12), ("8M", 12), ("130M", 12), ("131 MiB", 16), ("2050M", 16), ("2.5g", 32)],
+)
+def test_the_stick_is_gpt_with_a_clean_partition(tmp_path, size, bits):
+    path = tmp_path / "stick.img" if size else IMAGE
+    if size:
+        assert pmucheck("image", "--size", size, path).returncode == 0
     volume = tmp_path / "volume"
-    volume.write_bytes(image[extent])
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as image:
+        extent = partition(image, 1)
+        assert partition(image, len(image) // SECTOR - 1) == extent
+        volume.write_bytes(image[extent.start : min(extent.stop, 8 << 20)])
+    os.truncate(volume, extent.stop - extent.start)
     check = subprocess.check_output([program("fsck.fat", "dosfstools"), "-nv", volume], text=True)
-    volume.unlink()
-    assert "32 bit entries" in check
-    assert stick_file(IMAGE, "BOOTX64.EFI") == (BUILD / "pmucheck.efi").read_bytes()
+    assert f"{bits} bit entries" in check and "32768 bytes per cluster" in check
+    assert stick_file(path, "BOOTX64.EFI") == (BUILD / "pmucheck.efi").read_bytes()
 
 
 def test_the_image_is_reproducible_and_replaces_an_older_one(tmp_path, monkeypatch):
@@ -74,6 +82,9 @@ def test_a_config_is_copied_byte_for_byte(tmp_path):
         (["absent/out.img"], "No such file"),
         (["--config", "kept", "kept"], "would overwrite the input"),
         (["--config", "absent.cfg", "kept"], "cannot read the config file"),
+        (["--size", "512", "out.img"], "not a size from 8M to 32G"),
+        (["--size", "1T", "out.img"], "not a size from 8M to 32G"),
+        (["--size", "1G", "--iso", "out.iso"], "not allowed with"),
         (["--iso", "special"], "not a regular file"),
         (["--iso", "--boot", "kept", "out.iso"], "is no EFI program"),
     ],

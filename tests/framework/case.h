@@ -8,7 +8,8 @@
 enum risk {
     RISK_NONE,
     RISK_RESERVED_BITS,
-    RISK_UNDEFINED, /* programming that the manual calls undefined; it runs after all else */
+    RISK_UNDEFINED, /* programming that the manual calls undefined; it runs after a CPU's other
+                       cases */
 };
 
 struct test_case {
@@ -29,6 +30,7 @@ struct test_case {
 
     /* For cases that are made at run time, such as one for each event of a list. */
     bool is_one_of_many; /* on the console it gets a mark, and a line only if it goes wrong */
+    bool keeps_figures;  /* on every CPU, because they are what it is run for */
     /* If set, a CPU for which it is false gets no result at all. Any CPU may call it. */
     bool (*applies)(const void *data, const struct pmu *pmu);
 };

@@ -132,12 +132,6 @@ static const struct result *run_attempts(struct test_cpu *cpu, const struct test
     return decided;
 }
 
-void test_cpu_pair(struct test_cpu *judged, struct test_cpu *sibling)
-{
-    judged->own_pair = (struct pair){0};
-    judged->pair = sibling->pair = &judged->own_pair;
-}
-
 /* A defect of the sibling is for its own cases to report, so here it only causes a skip. */
 static void raise_objection(const struct test_cpu *sibling, const struct result *found)
 {
@@ -153,8 +147,9 @@ static void raise_objection(const struct test_cpu *sibling, const struct result 
         FORMAT(objection->reason, "on the sibling, cpu %u: %s", sibling->index, found->reason);
 }
 
-void test_cpu_assist(struct test_cpu *sibling, const struct test_case *test_case)
+void test_cpu_assist(struct test_cpu *sibling, const struct test_case *test_case, struct pair *pair)
 {
+    sibling->pair = pair;
     sibling->body = test_case->run_on_sibling;
     sibling->data = test_case->data;
     sibling->is_assisting = true;
@@ -170,7 +165,7 @@ bool test_cpu_can_run(const struct test_cpu *cpu, const struct test_case *test_c
     return !cpu->unfit.reason[0] && !needs_unmet(test_case->needs, &cpu->pmu, &cpu->apic).reason;
 }
 
-void test_cpu_run_case(struct test_cpu *cpu, const struct test_case *test_case,
+void test_cpu_run_case(struct test_cpu *cpu, const struct test_case *test_case, struct pair *pair,
                        struct result *result)
 {
     struct unmet_need unmet = needs_unmet(test_case->needs, &cpu->pmu, &cpu->apic);
@@ -181,6 +176,7 @@ void test_cpu_run_case(struct test_cpu *cpu, const struct test_case *test_case,
         *result = (struct result){.verdict = VERDICT_SKIP, .cause = unmet.cause};
         FORMAT(result->reason, "%s", unmet.reason);
     } else {
+        cpu->pair = pair;
         *result = *run_attempts(cpu, test_case);
     }
     result->cpu = cpu->index;

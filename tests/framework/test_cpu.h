@@ -29,8 +29,7 @@ struct test_cpu {
     void (*body)(struct trial *t);
     const void *data;
     struct seat *seat; /* NULL unless it is paired */
-    struct pair *pair; /* that of the judged CPU */
-    struct pair own_pair;
+    struct pair *pair;
     bool is_assisting;
     struct attempts attempts;
     struct checks checks;
@@ -46,16 +45,16 @@ struct test_cpu {
 void test_cpu_enumerate(struct test_cpu *cpu, uint32_t index, const struct settings *settings,
                         struct cpu_inventory *inventory);
 void test_cpu_probe(struct test_cpu *cpu, struct cpu_inventory *inventory);
-void test_cpu_run_case(struct test_cpu *cpu, const struct test_case *test_case,
+void test_cpu_run_case(struct test_cpu *cpu, const struct test_case *test_case, struct pair *pair,
                        struct result *result);
 
 /* Whether the case would get as far as an attempt. Any CPU may ask. */
 bool test_cpu_can_run(const struct test_cpu *cpu, const struct test_case *test_case);
 
-/* A paired case takes three steps: any CPU calls test_cpu_pair(), and then test_cpu_run_case() on
- * the judged CPU and test_cpu_assist() on its sibling run at the same time. */
-void test_cpu_pair(struct test_cpu *judged, struct test_cpu *sibling);
-void test_cpu_assist(struct test_cpu *sibling, const struct test_case *test_case);
+/* For a paired case this runs on the sibling, while test_cpu_run_case() runs on the judged CPU.
+ * Both are given the same zeroed pair, which no other case needs. */
+void test_cpu_assist(struct test_cpu *sibling, const struct test_case *test_case,
+                     struct pair *pair);
 
 /* Makes the result an `error`, for a fault in the framework's own work. */
 void describe_breakdown(struct result *result, fault_t fault, const char *activity);

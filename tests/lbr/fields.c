@@ -102,8 +102,12 @@ static int64_t expect_cycles(struct trial *t, int64_t low, int64_t high, uint64_
             info = record_gap(t, rounds);
         least = info.cycles <= least.cycles ? info : least;
     }
-    expect_between(t, in_field(t, least.index, LBR_HAS_CYCLES), low, high, least.cycles,
-                   "LBR cycles for %lu divides", rounds * GAP_ROUND_DIVIDES);
+
+    /* The record's place differs from run to run, and matters only to a failure. */
+    bool fits = least.cycles >= low && least.cycles <= high;
+
+    expect_between(t, fits ? OF_LBR : in_field(t, least.index, LBR_HAS_CYCLES), low, high,
+                   least.cycles, "LBR cycles for %lu divides", rounds * GAP_ROUND_DIVIDES);
     return least.cycles;
 }
 

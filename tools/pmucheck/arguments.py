@@ -2,14 +2,17 @@
 
 import argparse
 import math
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from . import __version__
+from .files import MIB
 from .listing import TOPICS
 from .report import FORMATS
+from .stick import LARGEST_DISK, SMALLEST_DISK
 
 DEFAULT_PROFILE = "skylake"
 DEFAULT_TIMEOUT = 180.0
@@ -98,6 +101,16 @@ def _seconds(text: str) -> float:
     if not 0 < seconds < math.inf:
         raise argparse.ArgumentTypeError(f"{text!r} is not a positive number of seconds")
     return seconds
+
+
+def _disk_size(text: str) -> int:
+    found = re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]{1,3})?) ?([MG])(?:i?B)?", text.strip(), re.I)
+    size = int(float(found[1]) * (1024 if found[2] in "gG" else 1)) * MIB if found else 0
+    if not SMALLEST_DISK <= size <= LARGEST_DISK:
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not a size from {SMALLEST_DISK // MIB}M to {LARGEST_DISK // MIB // 1024}G"
+        )
+    return size
 
 
 def _number(lowest: int, highest: int) -> Callable[[str], int]:
@@ -263,7 +276,11 @@ def parser() -> argparse.ArgumentParser:
     listing.add_argument("topic", choices=list(TOPICS), help="what to list")
     image = command("image", "write a stick image or an ISO", IMAGE_EXAMPLES)
     _add_stick_files(image)
-    image.add_argument("--iso", action="store_true", help="a CD image, for a BMC's virtual media")
+    medium = image.add_mutually_exclusive_group()
+    medium.add_argument("--iso", action="store_true", help="a CD image, for a BMC's virtual media")
+    medium.add_argument(
+        "--size", type=_disk_size, help="of the stick image, such as 512M or 2G (default: 128M)"
+    )
     image.add_argument(
         "--boot",
         type=_path,

@@ -6,6 +6,7 @@ from enum import Enum
 from typing import Any
 
 from . import conditions
+from .folds import with_shared_evidence
 from .schema import Report, ResultKey
 from .wording import bit_list, cpu_list
 
@@ -169,12 +170,13 @@ def _change(case: str, old: Result, new: Result, *, may_be_noise: bool) -> Chang
     return Change(case, Kind.NOISE if may_be_noise else beyond_noise, before, after)
 
 
-def _by_key(report: Report) -> dict[ResultKey, Result]:
-    return {(result["id"], result["cpu"]): result for result in report["results"]}
+def by_key(report: Report) -> dict[ResultKey, Result]:
+    results = {(result["id"], result["cpu"]): result for result in report["results"]}
+    return {key: with_shared_evidence(result, results) for key, result in results.items()}
 
 
 def of_results(a: Report, b: Report) -> list[Change]:
-    earlier, later = _by_key(a), _by_key(b)
+    earlier, later = by_key(a), by_key(b)
     pairs = {key: (earlier.get(key, {}), later.get(key, {})) for key in later | earlier}
     beyond_noise = _beyond_noise(pairs)
     changes: dict[tuple[str, Kind, str, str], Change] = {}

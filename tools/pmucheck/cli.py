@@ -75,7 +75,7 @@ def _list(options: Namespace) -> Status:
 
 def _image(options: Namespace) -> Status:
     inputs = image.Inputs(options.boot, options.config, options.events)
-    image.write(options.out, inputs, as_iso=options.iso, force=options.force)
+    image.write(options.out, inputs, as_iso=options.iso, size=options.size, force=options.force)
     advice = "attach it as a virtual CD" if options.iso else "copy it to a whole stick with dd"
     say(f"wrote {options.out}; {advice}")
     return Status.OK

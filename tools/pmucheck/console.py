@@ -15,6 +15,7 @@ OVMF_GAVE_UP = re.compile(r'loading Boot\w{4} "EFI Internal Shell"|No bootable o
 OVMF_FAILURE = re.compile(r"failed to (load|start) Boot\w{4} .*: (.+)")
 
 POSITION = re.compile(r"\[ *(\d+)/\d+\] cpu (\d+) (\S+)")
+BATCH = "*"  # in place of an id
 BROKEN_OFF = re.compile(rf"{POSITION.pattern} .*\\")
 FRAME_MARK = "@pmu"
 FINISHED = "pmucheck: finished: "
@@ -96,7 +97,8 @@ class ConsoleLog:
             return own or None
         if progress := POSITION.match(line):
             self.position = int(progress[1])
-            self.case = f"{progress[3]} on CPU {progress[2]}"
+            case = "the batch" if progress[3] == BATCH else progress[3]
+            self.case = f"{case} on CPU {progress[2]}"
         elif line.startswith(FINISHED) and line.removeprefix(FINISHED) in STATUS_OF_WORD:
             self.finished = line.removeprefix(FINISHED)
         return line

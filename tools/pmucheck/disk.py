@@ -30,13 +30,17 @@ class Volume:
         except Trouble as trouble:
             raise Trouble(f"{name} failed on a disk image: {trouble}") from trouble
 
-    def create(self, label: str, size: int, *, fat32: bool) -> None:
-        """Formats the volume, and makes the folder that UEFI boots from."""
+    def create(self, label: str, size: int, *options: str) -> None:
+        """Formats the volume. The options are mformat's."""
         geometry = ["-T", str(size // SECTOR), "-h", "64", "-s", "32"]
         geometry += ["-H", str(self.offset // SECTOR)]
-        kind = ["-F", "-c", "2"] if fat32 else []
-        self._mtool("mformat", *geometry, *kind, "-v", label, "-N", SERIAL_NUMBER, "::")
+        self._mtool("mformat", *geometry, *options, "-v", label, "-N", SERIAL_NUMBER, "::")
+
+    def make_boot_folder(self) -> None:
         self._mtool("mmd", "::/EFI", f"::/{BOOT_FOLDER}")
+
+    def hide(self, path: str) -> None:
+        self._mtool("mattrib", "+h", f"::/{path}")
 
     def write(self, path: str, content: bytes) -> None:
         self._mtool("mcopy", "-o", "-", f"::/{path}", feed=content)

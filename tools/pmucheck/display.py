@@ -6,14 +6,16 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from .console import BATCH
 from .escaping import escape_controls
 
 CASE = re.compile(
     r"\[ *(?P<number>\d+)/(?P<total>\d+)\] (?P<name>cpu \d+ (?P<id>\S+)) (?P<rest>.*)"
 )
 UNREMARKABLE = re.compile(r"\.* ?(pass|skip|observed)")
-# An id such as `counter.*` is followed by one mark for each unremarkable case.
-MARKS = re.compile(r"([.so]*)( as cpu \d+)?")
+# An id such as `sched.event.*` is followed by one mark for each unremarkable case.
+MARKS = re.compile(r"[.so]*")
+BATCH_ENDING = re.compile(r"\.*( (?P<agreeing>\d+) as cpu \d+,?)?(?P<left> [\d:]+ left)?")
 USERS_GROUP = re.compile(r"sched\.group\.\d+")
 DETAIL_INDENT = "    "
 SUMMARY_RULE = "========"
@@ -47,6 +49,7 @@ class ProgressBar(Display):
     def __init__(self) -> None:
         self._place: tuple[int, int, str] | None = None  # cases done, their total, and the latest
         self._hides_details = False
+        self._time_left = ""
         self._drawn = ""
         self._draw("booting")
 
@@ -74,9 +77,14 @@ class ProgressBar(Display):
             self._drawn = ""
 
     def _advance(self, case: re.Match[str], *, has_ended: bool) -> None:
-        marks = MARKS.match(case["rest"]) if _is_folded(case) else None
-        done = int(case["number"]) - 1 + (len(marks[1]) if marks else has_ended)
-        self._place = (done, int(case["total"]), case["name"])
+        done = int(case["number"]) - 1
+        if case["id"] != BATCH:
+            marks = MARKS.match(case["rest"]) if _is_folded(case) else None
+            done += len(marks[0]) if marks else has_ended
+        elif has_ended and (ending := BATCH_ENDING.fullmatch(case["rest"])):
+            done += int(ending["agreeing"] or 0)
+            self._time_left = ending["left"] or ""
+        self._place = (done, int(case["total"]), case["name"] + self._time_left)
 
     def _draw(self, text: str) -> None:
         # A line that wrapped could not be erased. In ASCII, each character takes one column.
@@ -93,6 +101,8 @@ def _is_folded(case: re.Match[str]) -> bool:
 
 def _is_unremarkable(case: re.Match[str]) -> bool:
     """A user's own group is always shown, because its counts are the purpose of the run."""
+    if case["id"] == BATCH:
+        return True
     went_well = (MARKS if _is_folded(case) else UNREMARKABLE).fullmatch(case["rest"])
     return bool(went_well) and not USERS_GROUP.fullmatch(case["id"])
 

@@ -65,6 +65,7 @@ def headline(result: dict[str, Any]) -> str:
 def evidence(result: dict[str, Any]) -> list[str]:
     return [
         *(f"{name}: {result[name]}" for name in ("verdict", *DETAILS) if name in result),
+        *([f"like: CPU {result['like']}"] if "like" in result else []),
         *(f"suspect: {name}" for name in result.get("suspects", [])),
         *map(_register, result.get("registers", [])),
     ]

@@ -38,19 +38,22 @@ class Inputs:
         return paths
 
 
-def write(out: Path, inputs: Inputs, *, as_iso: bool, force: bool) -> None:
+def write(out: Path, inputs: Inputs, *, as_iso: bool, size: int | None, force: bool) -> None:
     contents = inputs.contents()
     if output.is_stream(out) or out.is_block_device():
         raise Trouble(f"{out} is not a regular file; write an image file, then copy it with dd")
     # `make` renews the template of a checkout this way.
-    is_plain = inputs == Inputs(None, None, None) and not as_iso
+    is_plain = inputs == Inputs(None, None, None) and not as_iso and size is None
     renews_template = is_plain and not home().match(INSTALLED_HOME)
-    kind, build = ("iso", iso.build) if as_iso else ("stick", stick.build)
+    kind = "iso" if as_iso else "stick"
     if inputs.config:
         check_config(inputs.config, contents[stick.CONFIG], contents.get(stick.EVENTS))
     overwrite.check(out, kind, inputs.paths(), force=force, renews_template=renews_template)
     with output.whole(out) as file:
         try:
-            build(file, contents)
+            if as_iso:
+                iso.build(file, contents)
+            else:
+                stick.build(file, contents, size or stick.DISK_SIZE)
         except Trouble as trouble:
             raise Trouble(f"cannot write {out}: {trouble}") from trouble

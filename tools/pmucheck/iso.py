@@ -28,7 +28,8 @@ def build(file: File, contents: Mapping[str, bytes]) -> None:
         with Path(folder, BOOT_IMAGE).open("x+b") as boot_image:
             boot_image.truncate(size)
             volume = Volume(boot_image)
-            volume.create(LABEL, size, fat32=False)
+            volume.create(LABEL, size)
+            volume.make_boot_folder()
             for path, content in contents.items():
                 volume.write(path, content)
         # Rock Ridge would record the owner and the umask.

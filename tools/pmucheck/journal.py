@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import unquote
 
+from .folds import Originals
 from .schema import DETAILS, VERDICTS, Reading, ResultKey, unfinished
 from .status import Trouble
 from .transcript import BLANK
@@ -66,6 +67,7 @@ class History:
     lost: set[int] = field(default_factory=set)
     other_crashes: list[tuple[str, int]] = field(default_factory=list)  # a step and a CPU
     finished: bool = False
+    originals: Originals = field(default_factory=Originals)
 
     @property
     def progress(self) -> int:
@@ -78,7 +80,16 @@ class History:
         if "id" in fields and cpu is not None and fields.get("verdict") in VERDICTS:
             result = {"id": fields["id"], "cpu": cpu, "verdict": fields["verdict"]}
             result |= {name: fields[name] for name in DETAILS if name in fields}
-            self.results.setdefault((fields["id"], cpu), result | dict(_evidence(fields)))
+            if microseconds := _number(fields, "microseconds"):
+                result["microseconds"] = microseconds
+            kept = self.results.setdefault((fields["id"], cpu), result | dict(_evidence(fields)))
+            self.originals.add(kept, _number(fields, "n"))
+
+    def _take_fold(self, fields: Mapping[str, str]) -> None:
+        cpu, like = _number(fields, "cpu"), _number(fields, "like")
+        if cpu is not None and like is not None:
+            for result in self.originals.unfold(fields.get("cases", ""), cpu, like):
+                self.results.setdefault((result["id"], cpu), result)
 
     def replay(self, content: bytes) -> None:
         self.boots += 1
@@ -92,6 +103,8 @@ class History:
                 self.planned = _number(fields, "total")
             elif kind == "result":
                 self._take_result(fields)
+            elif kind == "alike":
+                self._take_fold(fields)
             elif kind == "lost" and (cpu := _number(fields, "cpu")) is not None:
                 self.lost.add(cpu)
             self.finished |= kind == "end"

@@ -63,6 +63,8 @@ def _suite(reading: Reading) -> Element:
     for result in report["results"]:
         # Many dashboards drop the suite and its properties, but all show the class.
         case = _add(suite, "testcase", classname=f"{kind}.cpu{result['cpu']}", name=result["id"])
+        if "microseconds" in result:
+            case.set("time", f"{result['microseconds'] / 1e6:.6f}")
         if outcome := OUTCOMES.get(result["verdict"]):
             _add(case, outcome, evidence(result), message=headline(result), type=result["verdict"])
         else:

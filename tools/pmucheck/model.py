@@ -61,7 +61,8 @@ class Model:
         size = (len(hypervisor) + len(self.description)) // MIB * MIB + DISK_SPARE_ROOM
         file.truncate(size)
         volume = Volume(file)
-        volume.create("PMUSIM", size, fat32=False)
+        volume.create("PMUSIM", size)
+        volume.make_boot_folder()
         volume.write(BOOT_PROGRAM, hypervisor)
         volume.write("machine.txt", self.description)
 

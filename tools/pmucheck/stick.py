@@ -1,4 +1,4 @@
-"""The stick: a GPT disk with one FAT32 system partition that boots the firmware."""
+"""The stick: a GPT disk with one FAT system partition that boots the firmware."""
 
 import json
 import os
@@ -14,8 +14,16 @@ from .files import MIB, File, call, child_path, companion, program, read_input
 from .status import Trouble
 
 DISK_SIZE = 128 * MIB
+SMALLEST_DISK, LARGEST_DISK = 8 * MIB, 32 * 1024 * MIB
 PARTITION_START = MIB
-PARTITION_SIZE = DISK_SIZE - 2 * MIB  # the backup GPT is in the last MiB
+
+# EDK2's FatPkg writes whole pages of its cache at each flush: 8 KiB on FAT12, and 64 KiB on the
+# others (FatInitializeDiskCache). The number of clusters decides the kind of FAT, so the largest
+# portable cluster keeps the default disk FAT12.
+CLUSTER = 32 * 1024
+LARGE_CACHE_PAGE = 64 * 1024
+FAT12_CLUSTERS, FAT16_CLUSTERS = 4084, 65524
+MARGIN = 40
 DISK_GUID = "8f0c6f0e-5b1d-4c57-9a44-706d75636b00"
 PARTITION_GUID = "8f0c6f0e-5b1d-4c57-9a44-706d75636b01"
 DISK_GUID_OFFSET = SECTOR + 56  # in the GPT header
@@ -48,16 +56,37 @@ def add_event_table(volume: Volume, table: bytes | None) -> None:
         volume.write(EVENTS, table)
 
 
-def build(file: File, contents: Mapping[str, bytes]) -> None:
-    file.truncate(DISK_SIZE)
-    extent = f"{PARTITION_START // SECTOR}:+{PARTITION_SIZE // SECTOR}"
+def _clusters_in(size: int) -> int:
+    """Stays clear of the limits, near which drivers disagree about the kind of FAT."""
+    clusters = size // CLUSTER
+    near = (limit for limit in (FAT12_CLUSTERS, FAT16_CLUSTERS) if abs(clusters - limit) < MARGIN)
+    return next((limit - MARGIN for limit in near), clusters)
+
+
+def _add_spacer(volume: Volume, name: str) -> None:
+    volume.write(name, bytes(LARGE_CACHE_PAGE))
+    volume.hide(name)
+
+
+def build(file: File, contents: Mapping[str, bytes], size: int = DISK_SIZE) -> None:
+    """No page that a run writes holds a part of the program, or of the folders above it."""
+    partition_size = size - PARTITION_START - MIB  # the backup GPT is in the last MiB
+    clusters = _clusters_in(partition_size)
+    file.truncate(size)
+    extent = f"{PARTITION_START // SECTOR}:+{partition_size // SECTOR}"
     layout = [f"--new=1:{extent}", "--typecode=1:ef00", "--change-name=1:pmucheck"]
     guids = [f"--disk-guid={DISK_GUID}", f"--partition-guid=1:{PARTITION_GUID}"]
     call([program("sgdisk", "gdisk"), *layout, *guids, child_path(file)], inherit=[file])
     volume = Volume(file, PARTITION_START)
-    volume.create(LABEL, PARTITION_SIZE, fat32=True)
+    kind = ["-F"] if clusters > FAT16_CLUSTERS else []
+    volume.create(LABEL, clusters * CLUSTER, "-c", str(CLUSTER // SECTOR), *kind)
+    if clusters > FAT12_CLUSTERS:
+        _add_spacer(volume, "spacer.1")
+    volume.make_boot_folder()
     for path, content in contents.items():
         volume.write(path, content)
+    if clusters > FAT12_CLUSTERS:
+        _add_spacer(volume, "spacer.2")
 
 
 def is_stick(file: File) -> bool:

@@ -4,12 +4,13 @@ It knows no PMU: every name, address and bit comes from the reports.
 """
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import reduce
 from operator import and_
 from typing import Any
 
-from .changes import WORSE, Change, ConditionChange, Kind, Result, bit_maps, misread_bits
+from .changes import WORSE, Change, ConditionChange, Kind, Result, bit_maps, by_key, misread_bits
 from .conditions import number, part
 from .schema import Report
 from .wording import bit_list
@@ -157,13 +158,13 @@ def _from_entry(suspects: Suspects, change: ConditionChange, b: Report) -> None:
                 suspect.symptoms[f"held {after:#x} at entry, not {before:#x}"] = None
 
 
-def _add_fields_and_passes(suspect: Suspect, b: Report) -> None:
+def _add_fields_and_passes(suspect: Suspect, results: Iterable[Result]) -> None:
     passing: dict[str, None] = {}
     # A selector is tried by the cases that count on its counter.
     checked = {name for result in suspect.examples for name in result.get("checked", [])}
     index = _index(suspect.name)
     names = {suspect.name, *(name for name in checked if index and _index(name) == index)}
-    for result in b["results"]:
+    for result in results:
         if result["cpu"] not in suspect.cpus:
             continue
         for register in bit_maps(result).values():
@@ -191,8 +192,9 @@ def ranked(changes: list[Change], conditions: list[ConditionChange], b: Report) 
         for condition in conditions:
             _from_entry(suspects, condition, b)
     found = [suspect for suspect in suspects.found.values() if suspect.symptoms or suspect.blame]
+    results = by_key(b).values()
     for suspect in found:
-        _add_fields_and_passes(suspect, b)
+        _add_fields_and_passes(suspect, results)
     return sorted(
         found, key=lambda suspect: (suspect.weight(), -len(suspect.still_passing)), reverse=True
     )

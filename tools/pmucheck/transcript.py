@@ -1,7 +1,9 @@
 """Rebuilds a report from the records in a captured console."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from .folds import Originals, whole_cpu
 from .frames import BootLog, Capture, Record
 from .schema import SCHEMA, Reading, Report, ResultKey, summary_of, unfinished
 from .wording import some
@@ -30,12 +32,14 @@ class Run:
     results: dict[ResultKey, Record] = field(default_factory=dict)
     begun: list[ResultKey] = field(default_factory=list)
     running: ResultKey | None = None
+    batch: int | None = None  # the CPU whose batch is running
     end: Report | None = None
+    originals: Originals = field(default_factory=Originals)
 
     def take(self, record: Record) -> None:
         if self.running:
             self.begun.append(self.running)
-        self.running = None
+        self.running = self.batch = None
         if "run" in record:
             self.header = record
         elif "cpu" in record:
@@ -43,31 +47,36 @@ class Run:
         elif "case" in record:
             case, cpu = record["case"]
             self.running = (case, cpu)
-        elif "result" in record:
-            self._take_result(record["result"])
-        elif "same" in record:
+        elif "batch" in record:
+            self.batch = record["batch"]
+        elif "end" in record:
+            self.end = record["end"]
+        else:
+            for result in self._results_in(record):
+                self._take_result(result)
+
+    def _results_in(self, record: Record) -> Iterator[Record]:
+        if "result" in record:
+            self.originals.add(record["result"], record.get("n"))
+            yield record["result"]
+        elif "alike" in record:
+            yield from self.originals.unfold(record["alike"], record["on"], record["like"])
+        elif "same" in record:  # in logs of version 0.1.0
             case, cpu = record["same"]
             self.begun.append((case, cpu))
             if like := self.results.get((case, record["like"])):
-                self._take_result(like | {"cpu": cpu})
-        elif "end" in record:
-            self.end = record["end"]
+                yield like | {"cpu": cpu}
 
     def _take_cpu(self, cpu: Record, like: int | None) -> None:
         if like is None:
             self.cpus[cpu["index"]] = cpu
         elif like in self.cpus:
-            self.cpus[cpu["index"]] = _with_rows_of(self.cpus[like], cpu)
+            self.cpus[cpu["index"]] = whole_cpu(cpu, self.cpus[like])
 
     def _take_result(self, result: Record) -> None:
         key = result["id"], result["cpu"]
         self.results.pop(key, None)  # the last boot decides the order
         self.results[key] = result
-
-
-def _with_rows_of(other: Record, cpu: Record) -> Record:
-    rows = {(row["leaf"], row["subleaf"]): row for row in other["cpuid"] + cpu["cpuid"]}
-    return cpu | {"cpuid": list(rows.values())}
 
 
 def _resumes(header: Record, before: Record) -> bool:
@@ -92,7 +101,7 @@ def _replay(boots: list[BootLog]) -> Run:
     """The last boot repeats all earlier results, so earlier boots only fill in its lost lines."""
     run = Run()
     for boot in boots:
-        run.end = run.running = None
+        run.end = run.running = run.batch = None
         for record in boot.records():
             run.take(record)
     if run.running and boots[-1].ends_inside_record:
@@ -114,6 +123,8 @@ def _what_is_missing(run: Run) -> list[str]:
         missing.append(f"it has {len(run.results)} of {total} results")
     elif run.end and summary_of(run.results.values()).items() - run.end["summary"].items():
         missing.append("its results do not add up to the summary at its end")
+    if run.batch is not None:
+        missing.append(f"it ends in the batch of CPU {run.batch}")
     if lost := [key for key in dict.fromkeys(run.begun) if key not in run.results]:
         names = some([f"{case} on CPU {cpu}" for case, cpu in lost], NAMED_AT_MOST)
         missing.append(f"the result is unreadable for {names}")

@@ -254,7 +254,7 @@ static void run(EFI_SYSTEM_TABLE *system, struct test_cpu *test_cpu, const char 
 {
     struct result result;
 
-    test_cpu_run_case(test_cpu, which, &result);
+    test_cpu_run_case(test_cpu, which, NULL, &result);
     tell(system, setting, &result, state_since_before());
 }
 
@@ -348,8 +348,9 @@ static void run_with_stale_selectors(EFI_SYSTEM_TABLE *system, struct test_cpu *
 
     bool declined = window_obstacle();
 
-    test_cpu_run_case(
-        test_cpu, &(struct test_case){"rings", write_on_entry, NEEDS_APIC, .source = ""}, &result);
+    test_cpu_run_case(test_cpu,
+                      &(struct test_case){"rings", write_on_entry, NEEDS_APIC, .source = ""}, NULL,
+                      &result);
 
     const char *state = declined ? "declined" : state_since_before();
 

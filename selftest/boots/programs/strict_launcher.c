@@ -185,7 +185,7 @@ static void EFIAPI open_windows(void *unused)
 
     memory += sizeof(struct test_cpu);
     for (unsigned i = 0; i < WINDOWS_ON_EACH_CPU; i++) {
-        test_cpu_run_case(test_cpu, &nmi, &result);
+        test_cpu_run_case(test_cpu, &nmi, NULL, &result);
         sound_windows += result.verdict == VERDICT_PASS;
     }
 }

@@ -32,7 +32,7 @@ static void take_init(struct vcpu *vcpu)
     memset(vcpu->registers, 0, sizeof vcpu->registers);
     vcpu->nmi_pending = vcpu->nmi_blocked = vcpu->in_interrupt_shadow = false;
     vcpu->awaits_startup = true;
-    vcpu->stays_watched = 0;
+    watch_relax(vcpu);
     apic_reset(vcpu);
 }
 

@@ -17,6 +17,11 @@ void watch_closely(struct vcpu *vcpu)
     vcpu->stays_watched = INSTRUCTIONS_WITH_INTERRUPTS_ON;
 }
 
+void watch_relax(struct vcpu *vcpu)
+{
+    vcpu->stays_watched = 0;
+}
+
 void watch_note_progress(struct vcpu *vcpu, unsigned instructions)
 {
     if (vcpu->vmcb.rflags & FLAG_IF)

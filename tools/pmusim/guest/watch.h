@@ -10,8 +10,10 @@ void watch_update(struct vcpu *vcpu);
 /* Leaves the host's time, without watching. */
 void watch_keep_time(struct vcpu *vcpu);
 
-/* Watches a CPU on which nothing counts, until it runs with interrupts on. */
+/* Watches a CPU on which nothing counts, until it runs with interrupts on. One that keeps them off
+ * is let go when it starts afresh, by INIT or with another task register. */
 void watch_closely(struct vcpu *vcpu);
+void watch_relax(struct vcpu *vcpu);
 void watch_note_progress(struct vcpu *vcpu, unsigned instructions);
 
 uint64_t watch_tsc(struct vcpu *vcpu);

@@ -224,6 +224,7 @@ enum progress emulate(struct vcpu *vcpu, const struct instruction *instruction)
     case OP_XBEGIN ... OP_XTEST:
         return emulate_transaction(vcpu, instruction);
     case OP_LTR:
+        watch_relax(vcpu);
         return check_ltr(vcpu, instruction);
     default:
         return NOT_EMULATED;
