@@ -13,6 +13,8 @@
 #include "lib/text.h"
 #include "report/console/screen.h"
 
+#define REPORT_FILE "report.json"
+
 static void save_other_form(const struct run *run, const char *name, report_writer *writer)
 {
     EFI_STATUS status = storage_save(&run->journal.folder, name, writer, &run->report);
@@ -28,10 +30,12 @@ static const char *save(struct run *run)
     struct journal *journal = &run->journal;
 
     if (history_forbids(&journal->history, STEP_REPORT, 0))
-        return "the machine went down twice while saving it";
+        return storage_find(&journal->folder, REPORT_FILE, NULL)
+                   ? NULL
+                   : "the machine went down twice while saving it";
     journal_start(journal, STEP_REPORT, 0, NULL);
 
-    EFI_STATUS status = storage_save(&journal->folder, "report.json", json_write, &run->report);
+    EFI_STATUS status = storage_save(&journal->folder, REPORT_FILE, json_write, &run->report);
 
     if (EFI_ERROR(status))
         return uefi_failure(status);

@@ -154,10 +154,11 @@ static bool leads_its_type(const struct run *run, size_t place)
     return true;
 }
 
+/* A soak is run to catch what is rare, so it must name a crash the first time. */
 static void run_on_cpu(struct run *run, size_t place, unsigned parts)
 {
     const struct cpu_inventory *cpu = cpu_in_order(&run->report, place);
-    bool is_alone = leads_its_type(run, place) || cpu->batch_went_down;
+    bool is_alone = leads_its_type(run, place) || cpu->batch_went_down || run->settings.scale > 1;
 
     for (enum part part = DEFINED; part <= UNDEFINED; part++) {
         for (size_t number = 0; number < run->case_count; number++) {
@@ -179,22 +180,24 @@ static void run_on_leaders(struct run *run, unsigned parts)
     }
 }
 
-static void run_on_all(struct run *run, unsigned parts)
-{
-    for (size_t place = 0; place < run->report.cpu_count; place++)
-        run_on_cpu(run, place, parts);
-}
-
 /* Undefined programming may take the whole machine down. Where no journal would bring the run back,
  * it waits for every CPU's other cases. */
+static unsigned safe_parts(const struct run *run)
+{
+    return journal_works(&run->journal) ? DEFINED | UNDEFINED : DEFINED;
+}
+
 void run_cases(struct run *run)
 {
+    size_t cpu_count = run->report.cpu_count;
+
     show_start(run);
     run_on_leaders(run, DEFINED);
-    if (!journal_works(&run->journal))
-        run_on_all(run, DEFINED);
-    run_on_leaders(run, UNDEFINED);
-    run_on_all(run, DEFINED | UNDEFINED);
+    run_on_leaders(run, safe_parts(run));
+    for (size_t place = 0; place < cpu_count; place++)
+        run_on_cpu(run, place, safe_parts(run));
+    for (size_t place = 0; place < cpu_count; place++)
+        run_on_cpu(run, place, UNDEFINED);
     show_results(run, STEP_NONE, 0, NULL);
     progress_finish(&run->progress);
     for (size_t i = 0; i < run->report.cpu_count; i++) {

@@ -4,8 +4,10 @@
 #include "boot/plan.h"
 #include "boot/uefi/clock.h"
 #include "boot/uefi/console.h"
+#include "lib/string.h"
 
 #define MICROSECONDS_PER_SECOND 1000000
+#define NO_CPU                  UINT32_MAX
 
 static void begin_records(struct run *run)
 {
@@ -53,13 +55,18 @@ void show_batch(struct run *run, uint32_t cpu)
         run->batches.start = rdtsc();
 }
 
-/* A user's group is run for its counts, so no CPU's go unshown. */
-static bool is_worth_a_line(const struct run *run, const struct stored_result *result)
+/* The CPU whose lines already tell this result's story, or NO_CPU. A user's group is run for its
+ * counts, and a failure that the first CPU lacks is always news. */
+static uint32_t told_by(const struct run *run, const struct stored_result *result)
 {
     const struct stored_result *first = plan_first_of_type(run, result);
 
-    return !first || first == result || !results_agree(first, result) ||
-           matrix_case(result->number)->keeps_figures;
+    if (!first || first == result || matrix_case(result->number)->keeps_figures)
+        return NO_CPU;
+    if (results_agree(first, result) && first->cause == result->cause &&
+        !strcmp(first->suspects, result->suspects))
+        return first->cpu;
+    return result->is_folded && !verdict_is_bad(result->verdict) ? result->like : NO_CPU;
 }
 
 /* Going by the batches so far, with their flushes and their output. */
@@ -74,15 +81,19 @@ static uint64_t seconds_left(const struct run *run)
 static void end_batch_line(struct run *run)
 {
     const struct report *report = &run->report;
-    uint32_t like = 0;
-    size_t agreeing = 0;
+    struct agreement agreement = {0};
 
     for (size_t i = report->result_count; i < run->kept; i++) {
-        if (!is_worth_a_line(run, &report->results[i]) && !agreeing++)
-            like = plan_first_of_type(run, &report->results[i])->cpu;
+        uint32_t like = told_by(run, &report->results[i]);
+
+        if (like == NO_CPU)
+            continue;
+        if (!agreement.results++)
+            agreement.like = like;
+        agreement.and_others |= like != agreement.like;
     }
     run->batches.results += run->kept - report->result_count;
-    progress_batch_end(&run->progress, agreeing, like, seconds_left(run));
+    progress_batch_end(&run->progress, agreement, seconds_left(run));
 }
 
 static void put_on_screen(struct run *run)
@@ -95,7 +106,7 @@ static void put_on_screen(struct run *run)
     for (; report->result_count < run->kept; report->result_count++) {
         const struct stored_result *result = &report->results[report->result_count];
 
-        if (is_batch && !is_worth_a_line(run, result))
+        if (is_batch && told_by(run, result) != NO_CPU)
             continue;
         if (is_batch)
             progress_next(&run->progress, result->cpu, result->id);

@@ -5,10 +5,10 @@
 
 #define KIB 1024U
 
-/* Bytes in the journal and the three reports together, a little above what the model's runs take.
+/* Bytes in the journal and the three reports together, above what the model's runs take.
  */
 #define FULL_RESULT   2560U
-#define FOLDED_RESULT 200U
+#define FOLDED_RESULT 300U
 #define CPUID_ROW     128U
 #define REST_OF_CPU   4096U
 #define REST_OF_RUN   (256 * KIB) /* the viewer, and the unused ends of clusters */

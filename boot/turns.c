@@ -8,9 +8,9 @@
 #include "tests/framework/needs.h"
 #include "tests/framework/soak.h"
 
-/* Silicon needs milliseconds. These allow for a VM on a busy host. */
-#define CALL_SECONDS             40
-#define TURNS_PER_FURTHER_SECOND 4
+/* For the first turn, and a second more for each other. Silicon needs milliseconds, and this allows
+ * for a VM on a busy host. */
+#define CALL_SECONDS 40
 
 struct queue {
     _Atomic size_t count, done; /* either thread of a pair may lower the count */
@@ -150,7 +150,7 @@ static size_t collect(struct worker *worker, struct worker *sibling, size_t coun
 static size_t make_call(struct worker *worker, size_t count)
 {
     struct worker *sibling = queue->turns->test_case->run_on_sibling ? worker->sibling : NULL;
-    unsigned seconds = CALL_SECONDS + (unsigned)count / TURNS_PER_FURTHER_SECOND;
+    unsigned seconds = CALL_SECONDS + (unsigned)count - 1;
 
     queue->count = count;
     queue->done = 0;

@@ -11,6 +11,14 @@ static bool needs_its_evidence(enum verdict verdict)
     return verdict_is_bad(verdict) || verdict == VERDICT_INCONCLUSIVE;
 }
 
+/* Unlike the other figures, a map of a register's bits is the same in every run. */
+static bool maps_bits(const struct stored_result *result)
+{
+    struct span figure = span_of(result->figure);
+
+    return span_take(&figure, "{\"kind\":\"bits\"");
+}
+
 bool result_repeats(const struct stored_result *result, const struct stored_result *original)
 {
     if (needs_its_evidence(result->verdict))
@@ -19,7 +27,9 @@ bool result_repeats(const struct stored_result *result, const struct stored_resu
            (result->verdict != VERDICT_SKIP || result->cause == original->cause) &&
            !strcmp(result->reason, original->reason) &&
            !strcmp(result->erratum, original->erratum) &&
-           !strcmp(result->checked, original->checked);
+           !strcmp(result->checked, original->checked) &&
+           !strcmp(result->suspects, original->suspects) &&
+           (!maps_bits(result) || !strcmp(result->figure, original->figure));
 }
 
 /* tools/pmucheck/folds.py and report/viewer/folds.js keep the same fields. */

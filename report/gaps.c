@@ -7,6 +7,7 @@
 #define OTHER_REASONS "other reasons, which the results give"
 #define NO_COUNT      "no counter was seen to count"
 #define NO_PMU        "there is no PMU that could be probed"
+#define WENT_DOWN     "the machine went down in a batch, and not when its cases ran again"
 
 /* CAUSE_ABSENT for what leaves no gap. */
 static enum cause cause_of_result(const struct stored_result *result)
@@ -16,10 +17,22 @@ static enum cause cause_of_result(const struct stored_result *result)
     return result->verdict == VERDICT_SKIP ? result->cause : CAUSE_ABSENT;
 }
 
-static enum cause cause_of_cpu(const struct cpu_inventory *cpu)
+static bool has_crash(const struct report *report, const struct cpu_inventory *cpu)
+{
+    struct result_range range = report_results_around(report, cpu);
+
+    for (size_t i = range.start; i < range.end; i++) {
+        if (report->results[i].cpu == cpu->index && report->results[i].verdict == VERDICT_CRASH)
+            return true;
+    }
+    return false;
+}
+
+/* A crash that did not repeat may have been a power cut, so it neither fails nor validates. */
+static enum cause cause_of_cpu(const struct report *report, const struct cpu_inventory *cpu)
 {
     if (cpu->pmu.counted)
-        return CAUSE_ABSENT;
+        return cpu->batch_went_down && !has_crash(report, cpu) ? CAUSE_INCONCLUSIVE : CAUSE_ABSENT;
     return cpu->pmu.present && cpu->pmu.probed ? CAUSE_BLOCKED : CAUSE_WITHHELD;
 }
 
@@ -62,12 +75,16 @@ static const struct gap *gap_of_result(const struct gaps *gaps, const struct sto
 
 static void add_cpus(struct gaps *gaps, enum cause cause)
 {
+    static const char *const whats[CAUSE_COUNT] = {
+        [CAUSE_WITHHELD] = NO_PMU,
+        [CAUSE_BLOCKED] = NO_COUNT,
+        [CAUSE_INCONCLUSIVE] = WENT_DOWN,
+    };
     const struct report *report = gaps->report;
 
     for (size_t i = 0; i < report->cpu_count; i++) {
-        if (cause_of_cpu(&report->cpus[i]) == cause) {
-            gaps->all[gaps->count++] =
-                (struct gap){cause, cause == CAUSE_BLOCKED ? NO_COUNT : NO_PMU, true, GAP_OF_CPUS};
+        if (cause_of_cpu(report, &report->cpus[i]) == cause) {
+            gaps->all[gaps->count++] = (struct gap){cause, whats[cause], true, GAP_OF_CPUS};
             return;
         }
     }
@@ -115,9 +132,22 @@ bool gap_has_cpu(const struct gaps *gaps, const struct gap *gap, const struct cp
     struct result_range range = report_results_around(report, cpu);
 
     if (gap->kind == GAP_OF_CPUS)
-        return cause_of_cpu(cpu) == gap->cause;
+        return cause_of_cpu(report, cpu) == gap->cause;
     for (size_t i = range.start; i < range.end; i++) {
         if (report->results[i].cpu == cpu->index && has_result(gaps, gap, &report->results[i]))
+            return true;
+    }
+    return false;
+}
+
+/* Backwards, because the CPU before usually has it too. */
+static bool case_came_before(const struct gaps *gaps, const struct gap *gap,
+                             const struct stored_result *result)
+{
+    const struct stored_result *all = gaps->report->results;
+
+    for (size_t i = (size_t)(result - all); i--;) {
+        if (!strcmp(all[i].id, result->id) && has_result(gaps, gap, &all[i]))
             return true;
     }
     return false;
@@ -127,13 +157,8 @@ const char *gap_next_case(const struct gaps *gaps, const struct gap *gap, size_t
 {
     while (*position < gaps->report->result_count) {
         const struct stored_result *result = &gaps->report->results[(*position)++];
-        const struct stored_result *first = gaps->report->results;
 
-        if (!has_result(gaps, gap, result))
-            continue;
-        while (strcmp(first->id, result->id) != 0 || !has_result(gaps, gap, first))
-            first++;
-        if (first == result)
+        if (has_result(gaps, gap, result) && !case_came_before(gaps, gap, result))
             return result->id;
     }
     return NULL;
@@ -178,6 +203,7 @@ const char *gap_remedy(const struct gap *gap)
         {SIBLING_IS_UNSTARTED, "set cpus=types or cpus=all"},
         {PEBS_NEEDS_MICROCODE, "update the BIOS, which loads the microcode"},
         {NO_COUNT, "run only=enum.*,counter.* to see which counters fail"},
+        {WENT_DOWN, "run again; with scale=2 or more, a crash names its case"},
         {NO_PMU, "enable the PMU in the BIOS setup or in the hypervisor"},
     };
     static const char *const general[CAUSE_ABSENT] = {

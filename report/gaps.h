@@ -16,7 +16,7 @@ struct gap {
     enum {
         GAP_OF_REASON, /* the results that have `what` as their reason */
         GAP_OF_OTHER_REASONS,
-        GAP_OF_CPUS, /* those on which nothing was seen to count */
+        GAP_OF_CPUS, /* those on which nothing was seen to count, or whose batch went down */
     } kind;
 };
 

@@ -85,15 +85,27 @@ static bool is_left_out(const struct stored_result *result, bool folds)
     return folds && result->is_folded && !verdict_is_bad(result->verdict);
 }
 
-static size_t count_left_out(const struct report *report, const struct cpu_inventory *cpu,
-                             bool folds)
+struct left_out {
+    size_t count;
+    bool has_pass; /* or anything else that KTAP counts as one */
+};
+
+static struct left_out left_out_of(const struct report *report, const struct cpu_inventory *cpu,
+                                   bool folds)
 {
     struct result_range range = report_results_around(report, cpu);
-    size_t count = 0;
+    struct left_out found = {0};
 
-    for (size_t i = range.start; folds && i < range.end; i++)
-        count += report->results[i].cpu == cpu->index && is_left_out(&report->results[i], folds);
-    return count;
+    for (size_t i = range.start; folds && i < range.end; i++) {
+        const struct stored_result *result = &report->results[i];
+
+        if (result->cpu == cpu->index && is_left_out(result, folds)) {
+            found.count++;
+            found.has_pass |=
+                result->verdict == VERDICT_PASS || result->verdict == VERDICT_OBSERVED;
+        }
+    }
+    return found;
 }
 
 static void write_tests(struct sink *sink, const struct report *report, bool folds)
@@ -105,11 +117,11 @@ static void write_tests(struct sink *sink, const struct report *report, bool fol
             write_result(sink, ++number, &report->results[i]);
     }
     for (size_t i = 0; i < report->cpu_count; i++) {
-        size_t count = count_left_out(report, &report->cpus[i], folds);
+        struct left_out found = left_out_of(report, &report->cpus[i], folds);
 
-        if (count)
-            sink_print(sink, "ok %zu pmucheck.alike.cpu%u # results like those above: %zu\n",
-                       ++number, report->cpus[i].index, count);
+        if (found.count)
+            sink_print(sink, "ok %zu pmucheck.alike.cpu%u # %sresults like those above: %zu\n",
+                       ++number, report->cpus[i].index, found.has_pass ? "" : "SKIP ", found.count);
     }
 }
 
@@ -120,7 +132,7 @@ static void write_report(struct sink *sink, const struct report *report, bool fo
     size_t planned = report->planned_count + run_fails;
 
     for (size_t i = 0; i < report->cpu_count; i++) {
-        size_t count = count_left_out(report, &report->cpus[i], folds);
+        size_t count = left_out_of(report, &report->cpus[i], folds).count;
 
         planned -= count ? count - 1 : 0;
     }

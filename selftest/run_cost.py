@@ -20,6 +20,7 @@ class Cost:
     paired_calls: int
     memory: int
     stack: int  # the most that was used of another CPU's
+    boot_stack: int  # and of the boot CPU's, with the platform firmware's own calls
     seconds: float  # QEMU's CPU time, from the firmware's first line to its last
     report: dict
 

@@ -41,7 +41,7 @@ static struct poll poll_cpus(const struct report *report, const char *id)
 
         if (!answers(result, id))
             continue;
-        poll.differs_within_type |= differs_from_its_type(report, result);
+        poll.differs_within_type |= !result->is_folded && differs_from_its_type(report, result);
         while (known < poll.count && !results_agree(poll.answers[known], result))
             known++;
         if (known == ANSWERS_SHOWN)

@@ -4,7 +4,7 @@
 #include "lib/unicode.h"
 
 #define VERDICT_COLUMN (SCREEN_COLUMNS - sizeof "inconclusive")
-#define BATCH_COLUMNS  (SCREEN_COLUMNS - sizeof " 9999 as cpu 9999, 99:59:59 left")
+#define BATCH_COLUMNS  (SCREEN_COLUMNS - sizeof " 9999 as cpu 9999 etc, 99:59:59 left")
 #define DETAIL_INDENT  4
 #define DETAIL_COLUMN  (DETAIL_INDENT + sizeof "expected:")
 
@@ -185,13 +185,14 @@ void progress_batch_call(struct progress *progress)
     add_mark(progress, '.');
 }
 
-void progress_batch_end(struct progress *progress, size_t agreeing, uint32_t like,
+void progress_batch_end(struct progress *progress, struct agreement agreement,
                         uint64_t seconds_left)
 {
     uint64_t minutes = seconds_left / 60;
 
-    if (agreeing)
-        sink_print(progress->sink, " %zu as cpu %u%s", agreeing, like, seconds_left ? "," : "");
+    if (agreement.results)
+        sink_print(progress->sink, " %zu as cpu %u%s%s", agreement.results, agreement.like,
+                   agreement.and_others ? " etc" : "", seconds_left ? "," : "");
     if (seconds_left)
         sink_print(progress->sink, " %lu:%02lu:%02lu left", minutes / 60, minutes % 60,
                    seconds_left % 60);

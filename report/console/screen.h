@@ -38,11 +38,17 @@ void progress_start(struct progress *progress, size_t case_count);
 void progress_next(struct progress *progress, uint32_t cpu, const char *id);
 void progress_result(struct progress *progress, const struct stored_result *result);
 
+struct agreement {
+    size_t results;
+    uint32_t like; /* a CPU */
+    bool and_others;
+};
+
 /* A batch gets one line, with a dot for each call. It ends with the number of
  * results that agree with those of another CPU, and the time that is left unless that is 0. */
 void progress_batch(struct progress *progress, uint32_t cpu);
 void progress_batch_call(struct progress *progress);
-void progress_batch_end(struct progress *progress, size_t agreeing, uint32_t like,
+void progress_batch_end(struct progress *progress, struct agreement agreement,
                         uint64_t seconds_left);
 
 /* In place of progress_next(), for hundreds of cases whose ids share their first two parts. A

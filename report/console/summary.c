@@ -144,24 +144,11 @@ static void write_counts(struct page *page, const struct tally *tally)
     page_row(page, "Results", "%s", buffer);
 }
 
-static bool went_down_in_batch(const struct report *report, const struct cpu_inventory *cpu,
-                               const void *context)
-{
-    (void)report;
-    (void)context;
-    return cpu->batch_went_down;
-}
-
 static void write_interruptions(struct page *page, const struct report *report)
 {
-    struct cpu_list batches = list_cpus(report, went_down_in_batch, NULL);
-    const char *where = report->probe_crashed ? "; one ended in the probe of the PMU"
-                        : batches.text[0]     ? "; one ended in the batch of "
-                                              : "";
-
     if (report->earlier_boots)
-        page_row(page, "Resumed", "the run took %u boots%s%s", report->earlier_boots + 1, where,
-                 report->probe_crashed ? "" : batches.text);
+        page_row(page, "Resumed", "the run took %u boots%s", report->earlier_boots + 1,
+                 report->probe_crashed ? "; one ended in the probe of the PMU" : "");
 }
 
 static void write_gaps(struct page *page, const struct report *report, size_t most_shown)

@@ -19,7 +19,7 @@ static void add_evidence(struct sink *sink, const struct stored_result *stored)
     }
 }
 
-void json_outcome(struct sink *sink, const struct stored_result *stored)
+static void write_result(struct sink *sink, const struct stored_result *stored)
 {
     struct detail details[MAX_DETAILS];
     size_t count = stored_details(stored, details);
@@ -48,7 +48,7 @@ size_t json_brief_results(struct sink *sink, const struct stored_result *results
         return fold.count;
     }
     sink_print(sink, "{\"result\":");
-    json_outcome(sink, results);
+    write_result(sink, results);
     sink_print(sink, ",\"n\":%u}", results->number);
     return 1;
 }
@@ -159,7 +159,7 @@ void json_write(struct sink *sink, const struct report *report)
     sink_print(sink, ",\n  \"results\": [");
     for (size_t i = 0; i < report->result_count; i++) {
         sink_print(sink, "%s\n    ", i ? "," : "");
-        json_outcome(sink, &report->results[i]);
+        write_result(sink, &report->results[i]);
     }
     sink_print(sink, "\n  ]\n}\n");
 }

@@ -16,15 +16,12 @@ static inline const char *json_boolean(bool value)
     return value ? "true" : "false";
 }
 
-/* One element of `results`, on one line and without a newline. */
-void json_outcome(struct sink *sink, const struct stored_result *stored);
-
 /* The value of `platform`, and one element of `cpus`. They take several lines. */
 void json_platform(struct sink *sink, const struct report *report);
 void json_cpu(struct sink *sink, const struct cpu_inventory *cpu);
 
-/* The same in brief, as the objects that docs/recovery.md calls `cpu`, `result` and `alike`. The
- * second takes as many of the results as make one object, and returns their number. */
+/* CPUs and results in brief, as the objects that docs/recovery.md calls `cpu`, `result` and
+ * `alike`. The second takes as many of the results as make one object, and returns their number. */
 void json_brief_cpu(struct sink *sink, const struct report *report,
                     const struct cpu_inventory *cpu);
 size_t json_brief_results(struct sink *sink, const struct stored_result *results, size_t count);

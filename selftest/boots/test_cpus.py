@@ -78,6 +78,17 @@ def test_a_hang_costs_only_its_cpu(odd):
     assert "Untested cpu 1: " in odd["hanging"].console
 
 
+def test_a_hang_in_a_batch_names_its_case_and_keeps_those_before(odd):
+    assert odd["stuck"].results[3:] == [
+        (0, "stuck.before", "pass"),
+        (0, "stuck.here", "crash"),
+        (0, "stuck.after", "skip"),
+        (2, "stuck.here", "skip"),
+        (2, "stuck.before", "pass"),
+        (2, "stuck.after", "pass"),
+    ]
+
+
 def test_a_fault_on_one_cpu_is_reported_there_alone(boot):
     rows = [[], "counter:pmc1:drop=100", "ht-mem-event-leak", "msr:0x186:ignore=0x200000"]
     run = boot(*cpu_for_each(rows), only="counter.branches.exact,smt.*")

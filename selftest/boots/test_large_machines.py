@@ -14,6 +14,7 @@ from run_cost import TARGETS, disk_writes, measure, per_further_cpu, tracing_wri
 SOME = "platform.*,enum.*,counter.branches.exact,smt.leak.plain,pebs.flags.edge"
 BEFORE, FATAL, AFTER = "counter.branches.exact", "pebs.buffer.reload", "smt.leak.plain"
 SMALLEST_STACK = 4096
+BOOT_STACK = 128 * 1024  # UEFI specification, 2.3.4
 
 
 @pytest.mark.parametrize("only", [SOME, full("*")])
@@ -23,6 +24,7 @@ def test_a_further_cpu_meets_its_targets(tmp_path, only):
     for name, target in TARGETS.items():
         assert 0 < per_further_cpu(few, many, name) <= target, name
     assert 0 < many.stack <= SMALLEST_STACK / 8
+    assert 0 < many.boot_stack <= BOOT_STACK * 3 / 4
 
 
 @pytest.mark.parametrize(("cpus", "only"), [(6, f"{BEFORE},{AFTER}"), full(20, "counter.*")])
@@ -66,7 +68,7 @@ def test_a_reset_in_a_batch_resumes_and_names_its_case(tmp_path):
     assert [(each["cpu"], each.get("like")) for each in so_far] == [(0, None)] * 3 + [(1, 0)] * 3
 
     assert "went down in the batch of cpu 2" in lab.boot().text
-    assert "the run took 3 boots; one ended in the batch of cpu 2\n" in lab.boot().text
+    assert lab.boot().finished == "failed"
     report = stick.report()
     assert report["results"][:6] == so_far
     odd = [each for each in report["results"] if each["verdict"] != "pass"]
@@ -75,6 +77,16 @@ def test_a_reset_in_a_batch_resumes_and_names_its_case(tmp_path):
         (FATAL, 3, "skip"),
     ]
     assert [cpu["index"] for cpu in report["cpus"] if cpu.get("batch_went_down")] == [2]
+
+
+def test_a_reset_in_a_batch_that_does_not_repeat_is_a_gap(tmp_path):
+    stick = new_stick(tmp_path / "stick.img", f"only={FATAL}")
+    assert Lab(stick, profile="skylake", cpus=2, faults=["msr:0x3f1:reset@1"]).boot().reset
+    assert Lab(stick, profile="skylake", cpus=2).boot().finished == "partial"
+    assert [each["verdict"] for each in stick.report()["results"]] == ["pass", "pass"]
+    assert [(gap["cause"], gap["cpus"]) for gap in stick.report()["gaps"]] == [
+        ("inconclusive", [1])
+    ]
 
 
 def test_without_a_journal_undefined_programming_waits_for_every_cpu(tmp_path):

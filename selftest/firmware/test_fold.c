@@ -11,7 +11,8 @@ static void only_figures_may_differ_and_not_those_of_a_failure(void **state)
     for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
         struct stored_result original = stored_bare("a", 0, verdict), other = original;
         bool accuses = verdict_is_bad(verdict) || verdict == VERDICT_INCONCLUSIVE;
-        const char **telling[] = {&other.answer, &other.reason, &other.erratum, &other.checked};
+        const char **telling[] = {&other.answer, &other.reason, &other.erratum, &other.checked,
+                                  &other.suspects};
 
         assert_true(result_repeats(&other, &original));
         for (size_t i = 0; i < COUNT_OF(telling); i++) {
@@ -19,6 +20,9 @@ static void only_figures_may_differ_and_not_those_of_a_failure(void **state)
             assert_false(result_repeats(&other, &original));
             *telling[i] = "";
         }
+        other.figure = "{\"kind\":\"bits\"}";
+        assert_false(result_repeats(&other, &original));
+        other.figure = "";
         original.measured = "5";
         assert_int_equal(result_repeats(&other, &original), !accuses);
         assert_string_equal(result_folded(&original, 1).measured, accuses ? "5" : "");
@@ -67,6 +71,9 @@ static void the_consoles_ktap_folds_all_but_failures(void **state)
     assert_captured("not ok 4 b.cpu1\nok 5 pmucheck.alike.cpu1 # results like those above: 2\n");
     ktap_write(capture_start(), report);
     assert_captured("ok 6 c.cpu1\n");
+    report->results[3].verdict = report->results[5].verdict = VERDICT_SKIP;
+    ktap_write_folded(capture_start(), report);
+    assert_captured("ok 5 pmucheck.alike.cpu1 # SKIP results like");
 }
 
 int main(void)

@@ -110,13 +110,13 @@ static void a_batch_is_one_line_that_fits_the_screen(void **state)
     report->planned_count = 227328;
     progress_batch(&progress, 1);
     progress_batch_call(&progress);
-    progress_batch_end(&progress, 222, 0, 3725);
+    progress_batch_end(&progress, (struct agreement){222, 0, false}, 3725);
     assert_captured("[     1/227328] cpu 1 * . 222 as cpu 0, 1:02:05 left\n");
     progress_batch(&progress, 1023);
-    for (int call = 0; call < 30; call++)
+    for (int call = 0; call < 25; call++)
         progress_batch_call(&progress);
-    progress_batch_end(&progress, 1000, 1000, 0);
-    assert_captured(". 1000 as cpu 1000\n");
+    progress_batch_end(&progress, (struct agreement){1000, 1000, true}, 0);
+    assert_captured(". 1000 as cpu 1000 etc\n");
     assert_int_equal(captured_rows(SCREEN_COLUMNS), 3);
 }
 

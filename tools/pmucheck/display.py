@@ -15,7 +15,7 @@ CASE = re.compile(
 UNREMARKABLE = re.compile(r"\.* ?(pass|skip|observed)")
 # An id such as `sched.event.*` is followed by one mark for each unremarkable case.
 MARKS = re.compile(r"[.so]*")
-BATCH_ENDING = re.compile(r"\.*( (?P<agreeing>\d+) as cpu \d+,?)?(?P<left> [\d:]+ left)?")
+BATCH_ENDING = re.compile(r"\.*( (?P<agreeing>\d+) as cpu \d+( etc)?,?)?(?P<left> [\d:]+ left)?")
 USERS_GROUP = re.compile(r"sched\.group\.\d+")
 DETAIL_INDENT = "    "
 SUMMARY_RULE = "========"

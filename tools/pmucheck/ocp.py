@@ -98,7 +98,9 @@ def _step(result: Json, kind: str) -> Iterator[Json]:
             about = {"platform": kind} | _known(expected=result.get("expected"))
             measurement = {"name": f"{case}.{name}", "value": result[name], "metadata": about}
             yield {"measurement": measurement | where}
-    if proof := {key: result[key] for key in ("source", "suspects", "registers") if key in result}:
+    if proof := {
+        key: result[key] for key in ("source", "suspects", "registers", "like") if key in result
+    }:
         yield {"extension": {"name": "pmucheck-evidence", "content": proof}}
     if verdict in DIAGNOSES:
         diagnosis = {"verdict": f"{case}-{verdict}", "type": DIAGNOSES[verdict], "message": message}

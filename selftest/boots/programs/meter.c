@@ -4,9 +4,11 @@
 
 #include "boot/uefi/mp_services.h"
 
-#define PAINTED_WORDS 2048 /* half of OVMF's stack for another CPU */
-#define PAINT         0x5aa55aa55aa55aa5
-#define LARGEST_IMAGE (16 << 20)
+/* Less than OVMF gives each. */
+#define PAINTED_OF_OTHER (16 << 10)
+#define PAINTED_OF_BOOT  (112 << 10)
+#define PAINT            0x5aa55aa55aa55aa5
+#define LARGEST_IMAGE    (16 << 20)
 
 static EFI_BOOT_SERVICES real;
 static struct mp_services real_mp;
@@ -21,18 +23,31 @@ static EFI_STATUS EFIAPI allocate_pages(EFI_ALLOCATE_TYPE how, EFI_MEMORY_TYPE t
     return real.AllocatePages(how, type, pages, address);
 }
 
-static void EFIAPI on_painted_stack(void *argument)
+/* Returns how many bytes of the stack the work took. */
+static uint64_t run_painted(ap_procedure *work, void *argument, size_t bytes)
 {
     volatile uint64_t *top;
-    size_t used = PAINTED_WORDS;
+    size_t used = bytes / sizeof *top;
 
     __asm__ volatile("mov %%rsp, %0" : "=r"(top));
-    for (size_t depth = 1; depth <= PAINTED_WORDS; depth++)
+    for (size_t depth = 1; depth <= used; depth++)
         *(top - depth) = PAINT;
-    procedure(argument);
+    work(argument);
     while (used && *(top - used) == PAINT)
         used--;
-    deepest = MAX(deepest, used * sizeof *top);
+    return used * sizeof *top;
+}
+
+static void EFIAPI on_painted_stack(void *argument)
+{
+    uint64_t used = run_painted(procedure, argument, PAINTED_OF_OTHER);
+
+    deepest = MAX(deepest, used);
+}
+
+static void EFIAPI start_image(void *image)
+{
+    real.StartImage(image, NULL, NULL);
 }
 
 /* Only a paired case needs a call that does not block, or one to all CPUs. */
@@ -104,9 +119,11 @@ EFI_STATUS efi_main(EFI_HANDLE image, EFI_SYSTEM_TABLE *system)
     taken = loaded->ImageSize;
     system->BootServices->AllocatePages = allocate_pages;
     meter_mp_services();
-    real.StartImage(child, NULL, NULL);
-    say(system, "meter: memory=%lu calls=%lu paired_calls=%lu stack=%lu\r\n", taken, calls,
-        paired_calls, deepest);
+
+    uint64_t boot_stack = run_painted(start_image, child, PAINTED_OF_BOOT);
+
+    say(system, "meter: memory=%lu calls=%lu paired_calls=%lu stack=%lu boot_stack=%lu\r\n", taken,
+        calls, paired_calls, deepest, boot_stack);
     for (;;)
         __asm__ volatile("hlt");
 }

@@ -7,14 +7,15 @@
 #include "boot/uefi/mp_services.h"
 #include "selftest/boots/programs/broken_cases.h"
 
-#define LAST_CPU          3
-#define HANG_MICROSECONDS 200000
+#define LAST_CPU           3
+#define HANG_MICROSECONDS  200000
+#define STUCK_MICROSECONDS 5000000
 
 /* CPU numbers are mirrored throughout, so the boot CPU is the last. A mask has a bit for each. */
 static const struct scenario {
     const char *name, *options;
     bool absent, blocking_only;
-    uint64_t disabled, silent, hanging;
+    uint64_t disabled, silent, hanging, stuck;
 } scenarios[] = {
     {"absent", "only=smt.leak.plain,counter.branches.exact", .absent = true},
     {"mirrored", "only=smt.leak.plain,counter.branches.exact,pebs.flags.cmask", .absent = false},
@@ -24,6 +25,7 @@ static const struct scenario {
     {"first", "only=counter.branches.exact cpus=first", .silent = BITS(2, 0)},
     {"silent", "only=smt.leak.plain", .silent = BIT(0)},
     {"hanging", "only=counter.branches.exact,counter.instructions.exact", .hanging = BIT(1)},
+    {"stuck", "only=stuck.* cpus=0,2,3", .stuck = BIT(0)},
 };
 
 static void sound(struct trial *t)
@@ -31,11 +33,25 @@ static void sound(struct trial *t)
     expect_equal(t, OF_THE_RUN, 0, (int64_t)window_nmi_count(), "stray NMIs");
 }
 
+static void stick_the_second_time(struct trial *t)
+{
+    static unsigned times;
+
+    sound(t);
+    if (++times != 2)
+        return;
+    for (;;)
+        cpu_pause();
+}
+
 static const struct test_case broken_cases[] = {
     {"broken.trap", trap, NEEDS_NOTHING, .source = ""},
     {"broken.nmi", trap_in_nmi, NEEDS_APIC, .source = ""},
     {"broken.stack", recurse, NEEDS_NOTHING, .source = ""},
     {"broken.not", sound, NEEDS_NOTHING, .source = ""},
+    {"stuck.before", sound, NEEDS_NOTHING, .source = ""},
+    {"stuck.here", stick_the_second_time, NEEDS_NOTHING, .source = ""},
+    {"stuck.after", sound, NEEDS_NOTHING, .source = ""},
 };
 static struct case_batch broken = {.cases = broken_cases, .count = COUNT_OF(broken_cases)};
 
@@ -89,6 +105,8 @@ static EFI_STATUS EFIAPI start_one(struct mp_services *self, ap_procedure *proce
         ((struct job *)argument)->work = hang;
         microseconds = HANG_MICROSECONDS;
     }
+    if (scenario->stuck & probed & BIT(cpu))
+        microseconds = STUCK_MICROSECONDS;
     probed |= enumerated & BIT(cpu);
     enumerated |= BIT(cpu);
     return real->StartupThisAP(real, procedure, LAST_CPU - cpu, done, microseconds, argument,
