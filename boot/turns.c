@@ -8,12 +8,14 @@
 #include "tests/framework/needs.h"
 #include "tests/framework/soak.h"
 
-/* For the first turn, and a second more for each other. Silicon needs milliseconds, and this allows
- * for a VM on a busy host. */
-#define CALL_SECONDS 40
+/* Silicon needs milliseconds. These allow for a VM on a busy host. A call starts no turn after the
+ * first limit, so that each has the second to itself. */
+#define STARTING_SECONDS 10
+#define TURN_SECONDS     40
 
 struct queue {
     _Atomic size_t count, done; /* either thread of a pair may lower the count */
+    _Atomic bool is_late;
     struct turn {
         const struct test_case *test_case;
         uint64_t ticks;
@@ -41,7 +43,8 @@ bool turns_can_run(const struct worker *worker, const struct test_case *test_cas
     return !worker->lost && test_cpu_can_run(worker->test_cpu, test_case);
 }
 
-/* Threads that fall out of step end the call, so that neither waits through the later turns. */
+/* Threads that fall out of step end the call, so that neither waits through the later turns. A
+ * sibling may be waiting for the next already. */
 static void take_turns(void *context)
 {
     struct worker *worker = context;
@@ -53,9 +56,14 @@ static void take_turns(void *context)
 
         test_cpu_run_case(worker->test_cpu, turn->test_case, &turn->pair, &turn->result);
         turn->ticks = rdtsc() - start;
-        if (turn->test_case->run_on_sibling &&
-            turn->pair.attempts_answered != turn->pair.attempts_called)
+
+        bool is_out_of_step = turn->test_case->run_on_sibling &&
+                              turn->pair.attempts_answered != turn->pair.attempts_called;
+
+        if ((is_out_of_step || own->is_late) && own->done + 1 < own->count) {
             own->count = 0;
+            pair_end(&turn[1].pair);
+        }
     }
 }
 
@@ -150,19 +158,27 @@ static size_t collect(struct worker *worker, struct worker *sibling, size_t coun
 static size_t make_call(struct worker *worker, size_t count)
 {
     struct worker *sibling = queue->turns->test_case->run_on_sibling ? worker->sibling : NULL;
-    unsigned seconds = CALL_SECONDS + (unsigned)count - 1;
+    const unsigned seconds = STARTING_SECONDS + TURN_SECONDS;
+    bool ran = true;
 
     queue->count = count;
     queue->done = 0;
+    queue->is_late = false;
     worker->queue = queue;
-    if (!sibling) {
+
+    EFI_EVENT alarm = count > 1 ? clock_set_alarm(&queue->is_late, STARTING_SECONDS) : NULL;
+
+    if (sibling) {
+        sibling->queue = queue;
+        for (size_t i = 0; i < count; i++)
+            memset(&queue->turns[i].pair, 0, sizeof(struct pair));
+        ran = processors_run_both(worker_job(worker, take_turns), worker_job(sibling, assist),
+                                  seconds);
+    } else {
         processors_run(worker_job(worker, take_turns), seconds);
-        return collect(worker, NULL, count);
     }
-    sibling->queue = queue;
-    for (size_t i = 0; i < count; i++)
-        memset(&queue->turns[i].pair, 0, sizeof(struct pair));
-    if (processors_run_both(worker_job(worker, take_turns), worker_job(sibling, assist), seconds))
+    clock_cancel_alarm(alarm);
+    if (ran)
         return collect(worker, sibling, count);
     skip_first(worker, (struct unmet_need){CAUSE_WITHHELD,
                                            "MP Services would not run both threads at once"});
@@ -184,12 +200,9 @@ static void repeat_first(struct worker *worker)
     queue->turns->result.microseconds = microseconds;
 }
 
-/* With every combination of flags, one case may need a call's whole deadline. */
 static bool can_share_a_call(const struct worker *worker, const struct test_case *first,
                              const struct test_case *next)
 {
-    if (worker->settings->all_pebs_flags && next->risk == RISK_UNDEFINED)
-        return false;
     return turns_need_a_call(worker, next) && !next->run_on_sibling == !first->run_on_sibling;
 }
 

@@ -1,11 +1,11 @@
 #include "boot/uefi/clock.h"
 
 #include "arch/cpu.h"
-#include "boot/uefi/uefi.h"
 #include "lib/text.h"
 
-#define STALLS             3
-#define STALL_MICROSECONDS 2000
+#define STALLS               3
+#define STALL_MICROSECONDS   2000
+#define TIMER_UNITS_A_SECOND UINT64_C(10000000)
 
 /* The zone is left out: few clocks know theirs, and UEFI 2.7 turned its sign round. */
 struct moment clock_now(void)
@@ -43,4 +43,27 @@ uint64_t clock_microseconds(uint64_t tsc_ticks)
     if (!ticks_per_microsecond)
         ticks_per_microsecond = calibrate();
     return tsc_ticks / ticks_per_microsecond;
+}
+
+static void EFIAPI ring(EFI_EVENT alarm, void *flag)
+{
+    (void)alarm;
+    *(_Atomic bool *)flag = true;
+}
+
+EFI_EVENT clock_set_alarm(_Atomic bool *flag, unsigned seconds)
+{
+    EFI_EVENT alarm;
+
+    if (EFI_ERROR(uefi.boot->CreateEvent(EVT_TIMER | EVT_NOTIFY_SIGNAL, TPL_NOTIFY, ring,
+                                         (void *)flag, &alarm)))
+        return NULL;
+    uefi.boot->SetTimer(alarm, TimerRelative, seconds * TIMER_UNITS_A_SECOND);
+    return alarm;
+}
+
+void clock_cancel_alarm(EFI_EVENT alarm)
+{
+    if (alarm)
+        uefi.boot->CloseEvent(alarm);
 }

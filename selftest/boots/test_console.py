@@ -128,8 +128,10 @@ def test_a_read_only_stick_loses_nothing(tmp_path):
     stick = new_stick(tmp_path / "stick.img", "only=counter.instructions.exact", f"label={LABEL}")
     report = rebuilt(tmp_path, Lab(stick, read_only=True, profile="skylake", cpus=2).boot())
     assert Lab(stick, profile="skylake", cpus=2).boot().finished == "validated"
+    saved = stick.report()
+    assert report["results"][0].pop("microseconds") and saved["results"][0].pop("microseconds")
     for field in ("status", "label", "cpus", "results"):
-        assert report[field] == stick.report()[field]
+        assert report[field] == saved[field]
 
 
 @pytest.mark.full
