@@ -108,9 +108,7 @@ static void put_on_screen(struct run *run)
 
         if (is_batch && told_by(run, result) != NO_CPU)
             continue;
-        if (is_batch)
-            progress_next(&run->progress, result->cpu, result->id);
-        else if (run->named != NAMED_CASE)
+        if (run->named != NAMED_CASE)
             name_case(run, result->cpu, result->number);
         progress_result(&run->progress, result);
         run->named = NAMED_NOTHING;
