@@ -13,6 +13,7 @@ from run_cost import TARGETS, disk_writes, measure, per_further_cpu, tracing_wri
 
 SOME = "platform.*,enum.*,counter.branches.exact,smt.leak.plain,pebs.flags.edge"
 BEFORE, FATAL, AFTER = "counter.branches.exact", "pebs.buffer.reload", "smt.leak.plain"
+SLOW = "pebs.flags.inv"  # so that a clock of whole seconds moves during the run
 SMALLEST_STACK = 4096
 BOOT_STACK = 128 * 1024  # UEFI specification, 2.3.4
 
@@ -27,7 +28,7 @@ def test_a_further_cpu_meets_its_targets(tmp_path, only):
     assert 0 < many.boot_stack <= BOOT_STACK * 3 / 4
 
 
-@pytest.mark.parametrize(("cpus", "only"), [(6, f"{BEFORE},{AFTER}"), full(20, "counter.*")])
+@pytest.mark.parametrize(("cpus", "only"), [(6, f"{BEFORE},{AFTER},{SLOW}"), full(20, "counter.*")])
 def test_a_fault_on_a_late_cpu_is_reported_in_full(boot, cpus, only):
     late = cpus - 2
     run = boot("--cpus", str(cpus), "--fault", f"counter:pmc1:drop=100@{late}", only=only)
