@@ -8,6 +8,7 @@
 #define CPUID_STRUCTURED        0x7U
 #define CPUID_PERFMON           0xaU
 #define CPUID_TOPOLOGY          0xbU
+#define CPUID_XSTATE            0xdU
 #define CPUID_CORE_TYPE         0x1aU
 #define CPUID_HYPERVISOR        0x40000000U
 #define CPUID_EXTENDED          0x80000000U

@@ -43,7 +43,8 @@ bool run_open(struct run *run, const struct options *options)
     struct cpu_identity cpu;
 
     run->risky = options->risky;
-    run->settings = (struct settings){options->all_pebs_flags, options->scale, event_file_table()};
+    run->settings =
+        (struct settings){options->all_pebs_flags, options->scale, .events = event_file_table()};
     report->kind = matrix_platform_kind();
     machine_read(&report->machine);
     report->boot_cpu = (uint32_t)processors_boot_cpu();
@@ -204,7 +205,12 @@ void run_probe(struct run *run)
     journal_idle(&run->journal);
     for (const struct cpu_inventory *cpu = report->cpus; cpu < report->cpus + report->cpu_count;
          cpu++) {
-        if (run->workers[cpu->index]->test_cpu)
-            run->workers[cpu->index]->test_cpu->peer_with_pmu = peer_with_pmu(report, cpu);
+        struct test_cpu *tested = run->workers[cpu->index]->test_cpu;
+
+        if (!tested)
+            continue;
+        tested->peer_with_pmu = peer_with_pmu(report, cpu);
+        if (pebs_is_architectural(&tested->pmu) && !run->settings.high_page)
+            run->settings.high_page = uefi_allocate_high_page();
     }
 }

@@ -218,6 +218,7 @@ void run_release(struct run *run)
     for (size_t cpu = 0; run->workers && cpu < run->processor_count; cpu++)
         worker_close(run->workers[cpu]);
     uefi_free(run->workers, run->processor_count * sizeof(struct worker *));
+    uefi_free_high_page(run->settings.high_page);
     uefi_free(run->chosen, run->processor_count * sizeof(bool));
     uefi_free(run->enabled, run->processor_count * sizeof(bool));
     uefi_free(run->selected, run->case_count * sizeof(bool));

@@ -37,22 +37,45 @@ static UINTN pages_for(size_t size)
     return EFI_SIZE_TO_PAGES(MAX(size, 1));
 }
 
-void *uefi_allocate(size_t size)
+static void *allocate(EFI_ALLOCATE_TYPE type, EFI_PHYSICAL_ADDRESS address, size_t size)
 {
     union {
         EFI_PHYSICAL_ADDRESS address;
         void *pointer; /* UEFI maps memory one to one */
-    } memory = {0};
+    } memory = {address};
     EFI_STATUS status =
-        uefi.boot->AllocatePages(AllocateAnyPages, EfiLoaderData, pages_for(size), &memory.address);
+        uefi.boot->AllocatePages(type, EfiLoaderData, pages_for(size), &memory.address);
 
     return EFI_ERROR(status) ? NULL : memset(memory.pointer, 0, size);
+}
+
+void *uefi_allocate(size_t size)
+{
+    return allocate(AllocateAnyPages, 0, size);
 }
 
 void uefi_free(void *memory, size_t size)
 {
     if (memory)
         uefi.boot->FreePages((uintptr_t)memory, pages_for(size));
+}
+
+void *uefi_allocate_high_page(void)
+{
+    /* From 64 TiB, which four levels of paging can still map, down to 2 MiB. */
+    for (uint64_t end = BIT(46); end >= BIT(21); end /= 2) {
+        uint8_t *pages = allocate(AllocateAddress, end - 2 * PAGE_SIZE, 3 * PAGE_SIZE);
+
+        if (pages)
+            return pages + PAGE_SIZE;
+    }
+    return NULL;
+}
+
+void uefi_free_high_page(void *page)
+{
+    if (page)
+        uefi_free((uint8_t *)page - PAGE_SIZE, 3 * PAGE_SIZE);
 }
 
 const char *uefi_failure(EFI_STATUS status)

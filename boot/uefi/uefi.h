@@ -30,5 +30,10 @@ void *uefi_protocol(EFI_HANDLE handle, EFI_GUID guid);
 void *uefi_allocate(size_t size);
 void uefi_free(void *memory, size_t size);
 
+/* The highest free page that ends at a power of two, so that its address has every lower bit set.
+ * The page on each side comes with it. NULL if there is none. */
+void *uefi_allocate_high_page(void);
+void uefi_free_high_page(void *page);
+
 /* A few words on a failure, for a message. */
 const char *uefi_failure(EFI_STATUS status);

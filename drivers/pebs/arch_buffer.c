@@ -77,25 +77,26 @@ static size_t size_of(const struct arch_buffer *buffer)
 
 static const uint64_t *word_at(const struct arch_buffer *buffer, size_t offset)
 {
-    return &buffer->words[buffer->first_word + offset / sizeof(uint64_t)];
+    return &buffer->words[offset / sizeof(uint64_t)];
 }
 
 /* Linux's buffer is aligned to its size, and no source says that it need not be. */
 void arch_prepare(struct arch_buffer *buffer, struct pebs_layout layout, size_t capacity,
-                  size_t least_page)
+                  uint64_t *page)
 {
     buffer->layout = layout;
     buffer->lost = NULL;
-    buffer->order = capacity ? 0 : ARCH_BUFFER_ORDER;
-    while (buffer->order < ARCH_BUFFER_ORDER &&
-           size_of(buffer) < capacity * arch_record_size(layout))
+    buffer->order = 0;
+    while (!page && buffer->order < ARCH_BUFFER_ORDER &&
+           (!capacity || size_of(buffer) < capacity * arch_record_size(layout)))
         buffer->order++;
 
-    uintptr_t start = (uintptr_t)buffer->words;
-    uintptr_t base = align_up(start + (1 + least_page) * PAGE_SIZE, size_of(buffer));
+    uintptr_t start = (uintptr_t)buffer->room;
+    size_t skipped = align_up(start + PAGE_SIZE, size_of(buffer)) - start;
 
-    buffer->first_word = (base - start) / sizeof(uint64_t);
-    canaries_plant(buffer->words, COUNT_OF(buffer->words));
+    buffer->words = page ? page : &buffer->room[skipped / sizeof(uint64_t)];
+    canaries_plant(buffer->words - ARCH_GUARD_WORDS,
+                   size_of(buffer) / sizeof(uint64_t) + 2 * ARCH_GUARD_WORDS);
 }
 
 uint64_t arch_base(const struct arch_buffer *buffer)
@@ -248,10 +249,9 @@ static const char *find_stray_write(const struct arch_buffer *buffer, size_t use
         return buffer->lost;
     if (used > size_of(buffer))
         return "the PEBS index is outside the buffer";
-    if (!canaries_live(buffer->words, 0, buffer->first_word))
+    if (!canaries_live(buffer->words - ARCH_GUARD_WORDS, 0, ARCH_GUARD_WORDS))
         return "memory before the PEBS buffer was overwritten";
-    if (!canaries_live(buffer->words, buffer->first_word + size_of(buffer) / sizeof(uint64_t),
-                       COUNT_OF(buffer->words)))
+    if (!canaries_live(word_at(buffer, size_of(buffer)), 0, ARCH_GUARD_WORDS))
         return "memory after the PEBS buffer was overwritten";
     return NULL;
 }

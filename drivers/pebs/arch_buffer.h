@@ -28,9 +28,8 @@
 #define CFG_C_PEBS         BIT(63)
 
 struct arch_buffer {
-    /* At least a page of canaries, the buffer, and canaries again up to the end. */
-    _Alignas(PAGE_SIZE) uint64_t words[ARCH_GUARD_WORDS * (1 + 2 * BIT(ARCH_BUFFER_ORDER))];
-    size_t first_word; /* of the buffer */
+    _Alignas(PAGE_SIZE) uint64_t room[ARCH_GUARD_WORDS * (1 + 2 * BIT(ARCH_BUFFER_ORDER))];
+    uint64_t *words; /* the buffer, which has a page of canaries on each side */
     struct pebs_layout layout;
     unsigned order;
     const char *lost; /* which register did not keep its value, or NULL */
@@ -46,10 +45,9 @@ size_t arch_record_size(struct pebs_layout layout);
 size_t arch_capacity(struct pebs_layout layout);
 
 /* Empties the buffer. Unless `capacity` is 0, it is the smallest that holds so many records.
- * It starts at the first page that suits its size from `least_page` on, which only a small one may
- * set. */
+ * With a `page` it is just that one. */
 void arch_prepare(struct arch_buffer *buffer, struct pebs_layout layout, size_t capacity,
-                  size_t least_page);
+                  uint64_t *page);
 
 /* The values for the two registers. With a `threshold` of 0, only a full buffer reaches it. */
 uint64_t arch_base(const struct arch_buffer *buffer);

@@ -116,7 +116,7 @@ static void start_architectural(struct pebs *pebs, const struct pebs_plan *plan)
     struct arch_buffer *buffer = &pebs->buffer;
     uint64_t snapshot = pebs_snapshot_counters(pebs->layout.groups);
 
-    arch_prepare(buffer, pebs->layout, plan->capacity, plan->least_page);
+    arch_prepare(buffer, pebs->layout, plan->capacity, plan->page);
     pebs->first_index = arch_first_index(buffer, plan->threshold);
     if (!msr_write_confirmed(IA32_PEBS_BASE, arch_base(buffer)))
         buffer->lost = "MSR 0x3f4 does not hold the buffer's address and size";

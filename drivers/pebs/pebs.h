@@ -25,9 +25,9 @@ struct pebs_plan {
     uint64_t groups;                           /* of the records, where there is a choice */
     bool basic;                                /* no counter asks for those groups */
     uint64_t extra_enables;                    /* from pebs_facility_enables() */
-    size_t capacity;   /* unless 0, the buffer is the smallest that holds so many records */
-    size_t least_page; /* moves a small architectural buffer up, by fewer than 16 pages */
-    size_t threshold;  /* unless 0, this many records raise a PMI */
+    size_t capacity;  /* unless 0, the buffer is the smallest that holds so many records */
+    uint64_t *page;   /* unless NULL, the architectural buffer, with a spare page on each side */
+    size_t threshold; /* unless 0, this many records raise a PMI */
 };
 
 struct pebs_harvest {

@@ -20,14 +20,14 @@ static size_t used; /* in words */
 
 static void prepare(uint64_t groups, size_t capacity)
 {
-    arch_prepare(&buffer, (struct pebs_layout){PEBS_FORMAT_ARCHITECTURAL, groups}, capacity, 0);
+    arch_prepare(&buffer, (struct pebs_layout){PEBS_FORMAT_ARCHITECTURAL, groups}, capacity, NULL);
     used = 0;
 }
 
 /* Each word after the header holds its place in the fragment, plus `base`. */
 static uint64_t *append(uint64_t header, size_t words, uint64_t base)
 {
-    uint64_t *fragment = &buffer.words[buffer.first_word + used];
+    uint64_t *fragment = &buffer.words[used];
 
     for (size_t word = 0; word < words; word++)
         fragment[word] = base + word;
@@ -122,7 +122,7 @@ static void a_malformed_record_is_a_defect(void **state)
     assert_defect("outside the buffer");
 
     prepare(0, 1);
-    buffer.words[buffer.first_word + ARCH_GUARD_WORDS] = 0;
+    buffer.words[ARCH_GUARD_WORDS] = 0;
     assert_defect("after the PEBS buffer");
 }
 
@@ -141,9 +141,9 @@ static void the_registers_place_the_buffer_and_its_threshold(void **state)
 {
     (void)state;
     prepare(PEBS_USUAL_GROUPS, 15);
-    assert_int_equal(arch_base(&buffer), (uintptr_t)&buffer.words[buffer.first_word] + 1);
+    assert_int_equal(arch_base(&buffer), (uintptr_t)buffer.words + 1);
     assert_int_equal(arch_base(&buffer) % (2 * PAGE_SIZE), 1);
-    assert_in_range(buffer.first_word, ARCH_GUARD_WORDS, 2 * ARCH_GUARD_WORDS);
+    assert_in_range(buffer.words - buffer.room, ARCH_GUARD_WORDS, 2 * ARCH_GUARD_WORDS);
     assert_int_equal(arch_first_index(&buffer, 2), BIT(32) | (UINT64_C(2) * 288 / 16 - 1) << 36);
     assert_int_equal(arch_capacity(buffer.layout), 174);
 }
@@ -157,8 +157,7 @@ static void random_memory_is_never_read_past_its_end(void **state)
     for (unsigned round = 0; round < 300; round++) {
         prepare(PEBS_USUAL_GROUPS, 0);
         for (size_t word = 0; word < ARCH_GUARD_WORDS << ARCH_BUFFER_ORDER; word++)
-            buffer.words[buffer.first_word + word] =
-                next_random(&seed) & ~(round % 2 ? BITS(15, 11) | BITS(2, 0) : 0);
+            buffer.words[word] = next_random(&seed) & ~(round % 2 ? BITS(15, 11) | BITS(2, 0) : 0);
         assert_in_range(arch_inspect(&buffer, next_random(&seed) & BITS(16, 0)).records, 0,
                         PEBS_MAX_RECORDS);
         assert_in_range(arch_record(&buffer, round % 64).lbr_count, 0, LBR_MAX_DEPTH);

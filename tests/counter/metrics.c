@@ -29,8 +29,12 @@ static uint64_t expect_whole(struct trial *t, const void *workload, uint64_t rou
                              const char *name)
 {
     uint64_t metrics = go_on_from(t, 0, 0, rounds_of(workload, rounds));
+    int64_t sum = 0;
 
-    expect_whole_of_slots(t, IN_METRICS, metrics, name);
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        sum += share(metrics, metric);
+    expect_between(t, IN_METRICS, ALL_SLOTS - ROUNDING, ALL_SLOTS + ROUNDING, sum,
+                   "as the sum of the shares for %s", name);
     return metrics;
 }
 
@@ -56,10 +60,6 @@ CASE("counter.topdown.metrics", metrics_divide_the_slots,
      .needs = NEEDS_INSTRUCTIONS | NEEDS_METRICS,
      .summary = "The shares in PERF_METRICS add up to the whole, and follow the workload",
      .source = "Linux, icl_get_metrics_event_value");
-
-/* Beside so many slots a short run changes no share, and beside so few it decides them all. */
-#define MANY_SLOTS ((int64_t)ALL_SLOTS << 24)
-#define FEW_SLOTS  ALL_SLOTS
 
 /* Each is tried in the lower and in the upper pair of fields. */
 static const uint8_t parts[] = {0x55, 0xaa, 0x33, 0xcc, 0x0f, 0xf0};

@@ -1,6 +1,6 @@
 /* Automatic counter reload: when a counter that a CFG_B names overflows, the owner of that CFG_B
  * takes the value in its CFG_C. No source bounds the delay, so the branches that the general
- * counters count here are a divide apart, and the fixed counters only get bounds. */
+ * counters count here are a divide apart, and the clocks only get bounds. */
 #include "arch/msr.h"
 #include "tests/framework/case.h"
 #include "tests/support/counters.h"
@@ -134,8 +134,8 @@ static void check_cause(struct trial *t, const struct reloading *known, unsigned
 {
     uint64_t others = t->pmu->reload.causes & ~BIT(cause);
     struct counts left = run_with_cause(t, known, cause, others, reload_values[0]);
-    uint64_t unsettled =
-        counter_is_fixed(cause) ? 0 : known->targets & GENERAL_COUNTERS & ~BIT(cause);
+    uint64_t exact = GENERAL_COUNTERS | BIT(FIXED_INSTRUCTIONS);
+    uint64_t unsettled = counter_is_fixed(cause) ? 0 : known->targets & exact & ~BIT(cause);
     struct counts first, second;
     unsigned pairs = 0;
 

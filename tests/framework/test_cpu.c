@@ -2,6 +2,7 @@
 #include "tests/framework/test_cpu.h"
 
 #include "arch/cpu.h"
+
 void describe_breakdown(struct result *result, fault_t fault, const char *activity)
 {
     struct text reason = TEXT_IN(result->reason);

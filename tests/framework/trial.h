@@ -30,6 +30,8 @@ struct settings {
     bool all_pebs_flags;
     unsigned scale;
     const struct event_table *events; /* which may have no list */
+    /* Most bits of its address are set, and a page on each side is spare. It may be NULL. */
+    uint64_t *high_page;
 };
 
 struct trial {

@@ -119,8 +119,8 @@ static void sample_describes_its_branch(struct trial *t)
     struct expectation jump = {"a jump", .branch_flags = IBS_BRANCH | IBS_TAKEN};
 
     need_working_engine(t, IBS_OP);
-    check_sled(t, (struct sled){workload_hops, hops_exit, HOPS, .ring = RING_3}, jump);
-    check_sled(t, (struct sled){workload_hops, hops_exit, HOPS, .ring = RING_0}, jump);
+    check_sled(t, SLED_OF_HOPS(RING_3), jump);
+    check_sled(t, SLED_OF_HOPS(RING_0), jump);
     check_sled(t, SLED(ibs_untaken, SHORT_STEPS, RING_3),
                (struct expectation){"a branch that is not taken", .branch_flags = IBS_BRANCH});
 }

@@ -5,15 +5,11 @@
 #include "tests/support/ibs_nmi.h"
 #include "tests/support/register_bits.h"
 
-static void expect_readable(struct trial *t, unsigned feature, uint32_t first, uint32_t last)
+/* A #GP fails the case. */
+static void read_if_offered(const struct trial *t, unsigned feature, uint32_t first, uint32_t last)
 {
-    for (uint32_t msr = first; t->pmu->ibs & feature && msr <= last; msr++) {
-        uint64_t unused;
-        fault_t fault = msr_try_read(msr, &unused);
-
-        if (fault)
-            expect_fault(t, IN_MSR(msr), NO_FAULT, fault, "reading the value");
-    }
+    for (uint32_t msr = first; t->pmu->ibs & feature && msr <= last; msr++)
+        msr_read(msr);
 }
 
 static void offered_registers_are_there(struct trial *t)
@@ -26,11 +22,11 @@ static void offered_registers_are_there(struct trial *t)
                        msr_read(each->control_msr) & (each->enable | each->valid),
                        "as the enable and the valid bit of a stopped engine");
     }
-    expect_readable(t, IBS_HAS_FETCH, AMD_IBS_FETCH_LINADDR, AMD_IBS_FETCH_PHYSADDR);
-    expect_readable(t, IBS_HAS_OP, AMD_IBS_OP_RIP, AMD_IBS_DC_PHYSADDR);
-    expect_readable(t, IBS_HAS_BRANCH_TARGET, AMD_IBS_BR_TARGET, AMD_IBS_BR_TARGET);
-    expect_readable(t, IBS_HAS_FETCH_EXTENDED, AMD_IBS_FETCH_EXTENDED, AMD_IBS_FETCH_EXTENDED);
-    expect_readable(t, IBS_HAS_OP_DATA4, AMD_IBS_OP_DATA4, AMD_IBS_OP_DATA4);
+    read_if_offered(t, IBS_HAS_FETCH, AMD_IBS_FETCH_LINADDR, AMD_IBS_FETCH_PHYSADDR);
+    read_if_offered(t, IBS_HAS_OP, AMD_IBS_OP_RIP, AMD_IBS_DC_PHYSADDR);
+    read_if_offered(t, IBS_HAS_BRANCH_TARGET, AMD_IBS_BR_TARGET, AMD_IBS_BR_TARGET);
+    read_if_offered(t, IBS_HAS_FETCH_EXTENDED, AMD_IBS_FETCH_EXTENDED, AMD_IBS_FETCH_EXTENDED);
+    read_if_offered(t, IBS_HAS_OP_DATA4, AMD_IBS_OP_DATA4, AMD_IBS_OP_DATA4);
     note(t, "leaf 0x8000001B offers %#x", t->pmu->ibs);
 }
 CASE(

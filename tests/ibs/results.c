@@ -7,15 +7,13 @@
 
 #define SOURCE "AMD APM 2 13.3.2, 13.3.4; Linux, asm/amd/ibs.h"
 
-/* The bits of a linear address that can be written alone. */
-#define LOWER_HALF BITS(46, 0)
 /* As many as any CPU with IBS has. */
 #define PHYSICAL_BITS BITS(39, 0)
 
 /* The flags that the APM has for every family. */
-#define FETCH_FLAGS  BITS(55, 50)
-#define BRANCH_FLAGS BITS(37, 34)
-#define ACCESS_FLAGS (BITS(2, 0) | BITS(5, 4) | BITS(8, 7) | BITS(15, 13) | BITS(18, 17))
+#define APM_FETCH_FLAGS  BITS(55, 50)
+#define APM_BRANCH_FLAGS BITS(37, 34)
+#define APM_ACCESS_FLAGS (BITS(2, 0) | BITS(5, 4) | BITS(8, 7) | BITS(15, 13) | BITS(18, 17))
 
 /* At worst, one flushed load in eight comes from DRAM. */
 #define MOST_SHOTS 512
@@ -34,17 +32,17 @@ static const struct field {
     enum filler filler;
 } fields[] = {
     {AMD_IBS_FETCH_CTL, IBS_HAS_FETCH, BITS(47, 32), NO_FILLER},
-    {AMD_IBS_FETCH_CTL, IBS_HAS_FETCH, FETCH_FLAGS, NO_FILLER},
+    {AMD_IBS_FETCH_CTL, IBS_HAS_FETCH, APM_FETCH_FLAGS, NO_FILLER},
     {AMD_IBS_FETCH_CTL, IBS_HAS_L3_FILTER, BITS(61, 60), NO_FILLER},
     {AMD_IBS_OP_RIP, IBS_HAS_OP, LOWER_HALF, BY_BRANCH},
     {AMD_IBS_OP_DATA, IBS_HAS_OP, BITS(15, 0), BY_BRANCH},
     {AMD_IBS_OP_DATA, IBS_HAS_OP, BITS(31, 16), BY_BRANCH},
-    {AMD_IBS_OP_DATA, IBS_HAS_OP, BRANCH_FLAGS, BY_BRANCH},
-    {AMD_IBS_OP_DATA, IBS_HAS_RIP_CHECK, BRANCH_FLAGS | IBS_RIP_INVALID, NO_FILLER},
+    {AMD_IBS_OP_DATA, IBS_HAS_OP, APM_BRANCH_FLAGS, BY_BRANCH},
+    {AMD_IBS_OP_DATA, IBS_HAS_RIP_CHECK, APM_BRANCH_FLAGS | IBS_RIP_INVALID, NO_FILLER},
     {AMD_IBS_BR_TARGET, IBS_HAS_BRANCH_TARGET, LOWER_HALF, BY_BRANCH},
     {AMD_IBS_OP_DATA2, IBS_HAS_OP, IBS_SOURCE_LOW, BY_MISS},
     {AMD_IBS_OP_DATA2, IBS_HAS_L3_FILTER, IBS_SOURCE_LOW | IBS_SOURCE_HIGH, BY_MISS},
-    {AMD_IBS_OP_DATA3, IBS_HAS_OP, ACCESS_FLAGS, BY_MISS},
+    {AMD_IBS_OP_DATA3, IBS_HAS_OP, APM_ACCESS_FLAGS, BY_MISS},
     {AMD_IBS_OP_DATA3, IBS_HAS_OP, BITS(25, 22), NO_FILLER},
     {AMD_IBS_OP_DATA3, IBS_HAS_OP, BITS(31, 26), NO_FILLER},
     {AMD_IBS_OP_DATA3, IBS_HAS_OP, BITS(47, 32), BY_MISS},
@@ -90,9 +88,7 @@ CASE("ibs.write.read-back", fields_read_back, .needs = NEEDS_IBS, .risk = RISK_R
  * were seen to change. */
 static uint64_t sample_over(struct trial *t, const struct field *field, const struct lines *lines)
 {
-    struct sled sled = field->filler == BY_MISS
-                           ? chase_of(lines)
-                           : (struct sled){workload_hops, hops_exit, HOPS, .ring = RING_3};
+    struct sled sled = field->filler == BY_MISS ? chase_of(lines) : SLED_OF_HOPS(RING_3);
     uint64_t ones = all_bits_of(t, field), changed = 0;
 
     for (unsigned number = 0; number < MOST_SHOTS && changed != ones; number++) {

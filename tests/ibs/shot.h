@@ -33,6 +33,7 @@ struct sled {
 };
 
 #define SLED(name, count, in_ring) ((struct sled){name, name##_end, count, in_ring, .operand = 0})
+#define SLED_OF_HOPS(in_ring)      ((struct sled){workload_hops, hops_exit, HOPS, in_ring, .operand = 0})
 
 #define NO_SAMPLE (-1)
 #define OFF_SLED  (-2)

@@ -61,6 +61,11 @@ static size_t hops_in_order(struct hops hops, const struct lbr_stack *stack)
     return count;
 }
 
+static bool reaches_the_end(struct hops hops, const struct lbr_stack *stack)
+{
+    return first_hop(hops, stack) + hops_in_order(hops, stack) > hops.count;
+}
+
 /* The records are then the chain's last jumps, if any, and the firmware's own branches. */
 static bool began_too_late(struct hops hops, const struct lbr_stack *stack)
 {
@@ -69,11 +74,11 @@ static bool began_too_late(struct hops hops, const struct lbr_stack *stack)
     if (stack->count != BRS_DEPTH || recorded == BRS_DEPTH)
         return false;
     if (recorded)
-        return first_hop(hops, stack) + recorded > hops.count;
+        return reaches_the_end(hops, stack);
 
     uint64_t from = stack->branches[0].from;
 
-    return first_hop(hops, stack) > hops.count &&
+    return reaches_the_end(hops, stack) &&
            (is_user_code(from) || (from >= (uintptr_t)text_start && from < (uintptr_t)text_end));
 }
 
@@ -115,8 +120,7 @@ static void faulting_target_is_sampled(struct trial *t)
 
         size_t recorded = hops_in_order(hops, &sampled.stack);
 
-        if (recorded && recorded < BRS_DEPTH - 2 &&
-            first_hop(hops, &sampled.stack) + recorded > hops.count) {
+        if (recorded && recorded < BRS_DEPTH - 2 && reaches_the_end(hops, &sampled.stack)) {
             observe_planted_source(t, "branch sampling", hops_branch(hops, hops.count + 1),
                                    sampled.stack.branches + recorded - 1, 3);
             return;

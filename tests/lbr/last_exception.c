@@ -6,8 +6,6 @@
 #include "tests/support/hops.h"
 #include "tests/support/register_bits.h"
 
-#define LOWER_HALF BITS(46, 0)
-
 /* For a misprediction, a transaction and its abort. */
 #define INFO_FLAGS BITS(63, 61)
 
@@ -83,15 +81,6 @@ CASE("lbr.exception.record", branch_before_exception_is_kept, .needs = NEEDS_PMU
      .summary = "The last exception record has the branch before an exception, not its handler's",
      .source = "Intel SDM 3B 17.4.8.3, 17.11.3; AMD APM 2 13.1.1");
 
-static void require_readable(struct trial *t, uint32_t msr)
-{
-    uint64_t unused;
-    fault_t fault = msr_try_read(msr, &unused);
-
-    if (fault)
-        require(t, expect_fault(t, IN_MSR(msr), NO_FAULT, fault, "reading the value"));
-}
-
 /* Ring 0 runs the chain at each of the code's three addresses. */
 static void latest_branch_is_kept(struct trial *t)
 {
@@ -101,6 +90,10 @@ static void latest_branch_is_kept(struct trial *t)
 
     if (t->pmu->cpu.vendor != VENDOR_AMD)
         skip(t, CAUSE_ABSENT, "only AMD has a single branch record");
+    need_bare_metal(t);
+    /* A #GP here names the register, which one in the workload would not. */
+    msr_read(AMD_LAST_BRANCH_FROM_IP);
+    msr_read(AMD_LAST_BRANCH_TO_IP);
     for (size_t i = 0; i < COUNT_OF(offsets); i++) {
         struct call call = {.workload = workload_hops + offsets[i],
                             .argument = FEW_HOPS,
@@ -108,8 +101,6 @@ static void latest_branch_is_kept(struct trial *t)
                             .gate = recording_gate(t)};
         struct branch last = {(uintptr_t)hops_exit + offsets[i], (uintptr_t)hops_read + offsets[i]};
 
-        require_readable(t, AMD_LAST_BRANCH_FROM_IP);
-        require_readable(t, AMD_LAST_BRANCH_TO_IP);
         page[0] = last.to;
         SAMPLE_UNTIL (t, page[1] == last.from && page[2] == last.to)
             require_fault(t, NO_FAULT, call_workload(&call));

@@ -2,12 +2,11 @@
 #include "arch/msr.h"
 #include "tests/framework/case.h"
 #include "tests/lbr/trace.h"
+#include "tests/support/register_bits.h"
 
-#define LOWER_HALF  BITS(46, 0)
 #define EVERY_OTHER UINT64_C(0x5555555555555555)
 
 /* The first address of the upper half, as format 4 records it without any flag. */
-#define UPPER_HALF          BITS(63, 47)
 #define UPPER_HALF_RECORDED BITS(60, 47)
 
 /* A bit that varies by chance has the value that was written this often once in 2^32 tries. */

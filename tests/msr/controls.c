@@ -12,9 +12,7 @@
 /* The counters that a Sandy Bridge thread has only with no sibling. */
 #define COALESCED_COUNTERS BITS(7, 4)
 
-/* Canonical with 48 address bits, and not canonical even with 57. */
-#define LOWER_HALF_BITS    BITS(46, 0)
-#define UPPER_HALF         BITS(63, 47)
+/* Not canonical even with 57 address bits. */
 #define BEYOND_ANY_ADDRESS BITS(63, 57)
 
 static uint32_t fixed_ctrl(struct trial *t)
@@ -155,7 +153,7 @@ static void ds_area_holds_addresses(struct trial *t)
 {
     uint32_t msr = need_msr(t, t->pmu->msr.ds_area, "CPUID offers no debug store");
 
-    if (!expect_bits_hold(t, msr, LOWER_HALF_BITS))
+    if (!expect_bits_hold(t, msr, LOWER_HALF))
         return;
     expect_value_holds(t, msr, UPPER_HALF);
     expect_value_holds(t, msr, 0);

@@ -90,11 +90,19 @@ static void require_vectors(const struct record_check *check, const char *kind,
     }
 }
 
+/* The parts of XSAVE's state that the CPU lacks, for users and for the kernel (Linux, xstate.c). */
+static uint64_t absent_state(void)
+{
+    struct cpuid user = cpuid(CPUID_XSTATE, 0), kernel = cpuid(CPUID_XSTATE, 1);
+
+    return ~((uint64_t)(user.edx | kernel.edx) << 32 | user.eax | kernel.ecx);
+}
+
 static void check_vectors(struct trial *t, unsigned counter, uint64_t groups)
 {
     struct record_check check = {.t = t, .counter = counter};
     const struct pebs_record *record = &check.record;
-    uint64_t *page = call_data();
+    uint64_t *page = call_data(), absent = absent_state();
 
     for (size_t word = 0; word < 2 * PEBS_XMM_WORDS; word++)
         page[word] = planted_vector(word);
@@ -108,7 +116,7 @@ static void check_vectors(struct trial *t, unsigned counter, uint64_t groups)
             continue;
         require_vectors(&check, "YMM", record->upper_ymm, PEBS_XMM_WORDS);
         require_field(&check, "the mask of vector state", XCR0_SSE | XCR0_AVX,
-                      record->vector_state & (XCR0_SSE | XCR0_AVX));
+                      record->vector_state & (XCR0_SSE | XCR0_AVX | absent));
     }
 }
 

@@ -125,12 +125,9 @@ static void full_buffer_takes_no_more(struct trial *t)
         fill_ds_area(t, &run);
         return;
     }
-    /* Five pages apart, these places set each of the address's four lowest bits. */
-    for (size_t page = 0; page <= 15; page += 5) {
-        run.plan.least_page = page;
-        fill_pages(t, &run, 1);
-    }
-    run.plan.least_page = 0;
+    run.plan.page = t->settings->high_page;
+    fill_pages(t, &run, 1);
+    run.plan.page = NULL;
     fill_pages(t, &run, 2);
     note(t, "IA32_PEBS_INDEX %s that it is full",
          msr_read(IA32_PEBS_INDEX) & PEBS_INDEX_FULL ? "says" : "does not say");

@@ -12,6 +12,10 @@
 /* The SDM says what RF is in the frame of a fault or trap, and not what it is in a record. */
 #define RESUME_FLAG BIT(16)
 
+/* Linux takes a sample's weight and flags from these, on an Atom too (__setup_pebs_meminfo_group).
+ */
+#define TX_READ_BY_LINUX BITS(39, 0)
+
 /* A copy of the global status may have these beside the counters' bits. */
 #define STATUS_INDICATORS (~(GLOBAL_STATUS_TRACE_TOPA - 1))
 
@@ -43,12 +47,14 @@ void require_common_fields(const struct record_check *check)
     const struct pebs_record *record = &check->record;
     uint64_t indicators = record->fields & PEBS_HAS_STATUS ? STATUS_INDICATORS : 0;
     uint64_t stale = pmu->selector_mask & EVTSEL_IN_TX ? TX_CYCLES : 0;
+    uint64_t defined = !pebs_design_of(pmu)->lacks_tx_abort ? UINT64_MAX
+                       : pebs_is_architectural(pmu)         ? TX_READ_BY_LINUX
+                                                            : 0;
 
     if (record->fields & (PEBS_HAS_STATUS | PEBS_HAS_COUNTERS))
         require_field(check, "the applicable counters", BIT(check->counter),
                       record->applicable_counters & ~indicators);
-    if (!pebs_design_of(pmu)->lacks_tx_abort)
-        require_field(check, "the TX abort information", 0, record->tx_abort & ~stale);
+    require_field(check, "the TX abort information", 0, record->tx_abort & defined & ~stale);
     if (record->fields & PEBS_HAS_HEADER)
         require_field(check, "the groups", (uint32_t)pebs_layout_of(check->t->pebs).groups,
                       record->groups);

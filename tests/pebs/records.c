@@ -3,6 +3,7 @@
  * passed over (18.9.4.4), so the calls and loads sampled here are two divides apart. */
 #include "drivers/pmu/counter.h"
 #include "tests/framework/case.h"
+#include "tests/pebs/clock.h"
 #include "tests/pebs/sled.h"
 #include "tests/pebs/workloads.h"
 #include "tests/support/guest.h"
@@ -15,9 +16,6 @@
 
 #define LOAD_RECORDS 3
 #define STORE_HIT    BIT(0) /* SDM 3B table 18-46 */
-
-#define CLOCK_ROUNDS  512
-#define CLOCK_RECORDS 8
 
 static void check_calls(struct trial *t, const struct pebs_sampler *sampler)
 {
@@ -106,44 +104,14 @@ CASE("pebs.records.unlisted", unlisted_instructions_sample, .needs = NEEDS_PEBS,
      .summary = "Does PEBS sample instructions where Linux uses them and Intel does not list them?",
      .source = "Intel SDM 3B table 18-12; Linux, intel_slm_pebs_event_constraints");
 
-/* Mispredictions feed every one of these counters, at a rate that has to be measured. */
-static void check_clock(struct trial *t, unsigned counter)
-{
-    struct call call = user_rounds_of(workload_tossed_branches, CLOCK_ROUNDS);
-
-    /* The first run is cold, and has far more cycles than those to come. */
-    measure_count(t, counter, EVTSEL_USR, call);
-
-    int64_t period = measure_count(t, counter, EVTSEL_USR, call) / CLOCK_RECORDS;
-
-    if (period < SLED_PERIOD) {
-        note(t, "%s counted too little to sample", counter_name(counter).text);
-        return;
-    }
-
-    struct pebs_harvest harvest =
-        pebs_sample(t, &(struct pebs_sampler){counter, EVTSEL_USR, (uint32_t)period}, &call);
-    struct record_check check = {.t = t, .counter = counter};
-
-    require_sound_buffer(t, counter, harvest);
-    /* The second shows that the counter was reloaded. */
-    expect_between(t, RECORDS_OF(counter), 2, INT64_MAX, (int64_t)harvest.records, "records");
-    for (size_t number = 0; number < harvest.records; number++) {
-        check_record(&check, number);
-        require_common_fields(&check);
-    }
-}
-
 static void fixed_counters_sample(struct trial *t)
 {
     if (!pebs_fixed_counters(t->pmu))
         skip(t, CAUSE_ABSENT, "no fixed counter can sample on this core");
-    FOR_EACH_BIT (counter, pebs_fixed_counters(t->pmu)) {
-        if (counter == FIXED_INSTRUCTIONS)
-            check_instructions(t, counter);
-        else
-            check_clock(t, counter);
-    }
+    if (pebs_fixed_counters(t->pmu) & BIT(FIXED_INSTRUCTIONS))
+        check_instructions(t, FIXED_INSTRUCTIONS);
+    FOR_EACH_BIT (counter, clock_samplers(t->pmu))
+        clock_sample(t, counter, PEBS_USUAL_GROUPS);
 }
 CASE("pebs.records.fixed", fixed_counters_sample, .needs = NEEDS_PEBS,
      .summary = "Fixed counters write PEBS records of their own",

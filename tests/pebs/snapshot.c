@@ -2,6 +2,7 @@
  * group's counts from there, so it relies on the order, the values and the moment. */
 #include "arch/msr.h"
 #include "tests/framework/case.h"
+#include "tests/pebs/clock.h"
 #include "tests/pebs/fields.h"
 #include "tests/pebs/sled.h"
 #include "tests/pebs/workloads.h"
@@ -40,10 +41,13 @@ static uint64_t value_of(const struct record_check *check, unsigned counter)
     return value & mask;
 }
 
-static void load_snapshot(struct record_check *check, size_t number, uint64_t counters)
+static void load_snapshot(struct record_check *check, size_t number, uint64_t counters,
+                          bool has_metrics)
 {
     check_record(check, number);
     require_field(check, "the counters in the snapshot", counters, check->record.snapshot.counters);
+    require_field(check, "the flag of the metrics", has_metrics,
+                  check->record.snapshot.has_metrics);
 }
 
 static uint64_t planted_value(const struct trial *t, unsigned counter, uint64_t pattern)
@@ -51,21 +55,39 @@ static uint64_t planted_value(const struct trial *t, unsigned counter, uint64_t 
     return (pattern ^ counter) & counter_value_mask(t->pmu, counter);
 }
 
-static void check_values(struct trial *t, unsigned sampler, uint64_t chosen, uint64_t pattern)
+static bool offers_metrics(const struct pmu *pmu, uint64_t counters)
 {
+    return pmu->metrics && counters & BIT(FIXED_TOPDOWN_SLOTS) &&
+           pebs_offers(pmu, pebs_snapshot_group(counters) | PEBS_GROUP_METRICS);
+}
+
+static size_t sample_with(struct trial *t, unsigned sampler, uint64_t groups)
+{
+    if (clock_samplers(t->pmu) & BIT(sampler))
+        return clock_sample(t, sampler, groups);
+
     struct sled_run run = sled_run_on(t, sampler);
+
+    run.plan.groups = groups;
+    run.steps = 2 * SLED_PERIOD + SLED_PERIOD * 7 / 8;
+    sled_sample(t, &run);
+    return sled_verify(t, &run);
+}
+
+static void check_values(struct trial *t, unsigned sampler, uint64_t chosen, uint64_t pattern,
+                         bool with_metrics)
+{
     struct record_check check = {.t = t, .counter = sampler};
 
-    run.plan.groups |= pebs_snapshot_group(chosen);
-    run.steps = 2 * SLED_PERIOD + SLED_PERIOD * 7 / 8;
     FOR_EACH_BIT (counter, chosen & ~BIT(sampler))
         counter_write(t->pmu, counter, (int64_t)planted_value(t, counter, pattern));
-    sled_sample(t, &run);
 
-    size_t records = sled_verify(t, &run);
+    size_t records = sample_with(t, sampler,
+                                 PEBS_USUAL_GROUPS | pebs_snapshot_group(chosen) |
+                                     (with_metrics ? PEBS_GROUP_METRICS : 0));
 
     for (size_t number = 0; number < records; number++) {
-        load_snapshot(&check, number, chosen);
+        load_snapshot(&check, number, chosen, with_metrics);
         FOR_EACH_BIT (counter, chosen & ~BIT(sampler))
             require_field(&check, counter_name(counter).text, planted_value(t, counter, pattern),
                           value_of(&check, counter));
@@ -76,19 +98,27 @@ static void check_values(struct trial *t, unsigned sampler, uint64_t chosen, uin
 static void stopped_counters_are_copied(struct trial *t)
 {
     uint64_t counters = counters_that_read_back(t, need_snapshots(t));
-    uint64_t samplers = sled_counters(t);
+    uint64_t samplers = sled_counters(t) | clock_samplers(t->pmu);
 
     FOR_EACH_BIT (sampler, samplers) {
         uint64_t others = counters & ~BIT(sampler);
 
         check_values(t, sampler, counters | BIT(sampler),
-                     sampler % 2 ? ALTERNATE_BITS : ~ALTERNATE_BITS);
-        check_values(t, sampler, others & ALTERNATE_BITS << sampler % 2, ALTERNATE_BITS << 1);
+                     sampler % 2 ? ALTERNATE_BITS : ~ALTERNATE_BITS,
+                     offers_metrics(t->pmu, counters));
+        check_values(t, sampler, others & ALTERNATE_BITS << sampler % 2, ALTERNATE_BITS << 1,
+                     false);
     }
 }
 CASE("pebs.snapshot.values", stopped_counters_are_copied, .needs = NEEDS_PEBS,
      .summary = "A snapshot has the chosen counters, in order and with every bit, and no others",
      .source = SOURCE);
+
+/* Each field of the second level is a part of the one that lies four below it. */
+static uint64_t planted_metrics(const struct pmu *pmu)
+{
+    return UINT64_C(0x2a15330c5a2b4733) & low_bits(8 * pmu->metrics);
+}
 
 /* The plan's samplers and the `others` are programmed anew for each sample. */
 static size_t sample_calls(struct trial *t, const struct pebs_plan *plan, uint64_t others,
@@ -101,8 +131,10 @@ static size_t sample_calls(struct trial *t, const struct pebs_plan *plan, uint64
     SAMPLE (t) {
         FOR_EACH_BIT (counter, others & t->pmu->counters)
             counter_program(t->pmu, counter, selector, 0);
-        if (others & GLOBAL_PERF_METRICS)
-            msr_write(msr_address(t->pmu->msr.metrics), 0);
+        if (others & GLOBAL_PERF_METRICS) {
+            counter_write(t->pmu, FIXED_TOPDOWN_SLOTS, MANY_SLOTS);
+            msr_write(msr_address(t->pmu->msr.metrics), planted_metrics(t->pmu));
+        }
         pebs_start(t->pebs, plan);
         require_fault(t, NO_FAULT, call_workload(&call));
         harvest = pebs_stop(t->pebs);
@@ -129,7 +161,7 @@ static void running_counters_are_caught(struct trial *t)
     size_t records = sample_calls(t, &plan, others, sampler.selector);
 
     for (size_t number = 0; number < records; number++) {
-        load_snapshot(&check, number, others | BIT(sampler.counter));
+        load_snapshot(&check, number, others | BIT(sampler.counter), false);
 
         int64_t calls = (int64_t)(check.record.registers[PEBS_RAX] - PLANTED_BASE);
 
@@ -146,12 +178,27 @@ CASE("pebs.snapshot.moment", running_counters_are_caught, .needs = NEEDS_PEBS,
      .summary = "A snapshot has each running counter as it stood at the record's event",
      .source = SOURCE);
 
+/* The CPU rounds the shares anew, so each may move from what was written to what is read. */
+static void require_shares(const struct record_check *check, uint64_t at_end)
+{
+    const struct pmu *pmu = check->t->pmu;
+
+    for (unsigned field = 0; field < pmu->metrics; field++) {
+        int64_t first = share(planted_metrics(pmu), field), last = share(at_end, field);
+        int64_t caught = share(check->record.snapshot.metrics, field);
+
+        if (caught < MIN(first, last) || caught > MAX(first, last))
+            require(check->t, expect_between(check->t, RECORDS_OF(check->counter), MIN(first, last),
+                                             MAX(first, last), caught,
+                                             "as share %u in snapshot %zu", field, check->number));
+    }
+}
+
 static void metrics_are_caught(struct trial *t)
 {
     uint64_t slots = BIT(FIXED_TOPDOWN_SLOTS), counters = need_snapshots(t);
-    uint64_t groups = pebs_snapshot_group(counters) | PEBS_GROUP_METRICS;
 
-    if (!(counters & slots) || !pebs_offers(t->pmu, groups))
+    if (!offers_metrics(t->pmu, counters))
         skip(t, CAUSE_ABSENT, "the CPU offers no snapshots of the metrics");
     working_counters(t, slots);
 
@@ -162,22 +209,23 @@ static void metrics_are_caught(struct trial *t)
         struct pebs_plan plan = pebs_plan_of(&sampler);
         struct record_check check = {.t = t, .counter = counter};
         const struct pebs_snapshot *snapshot = &check.record.snapshot;
-        int64_t before = 0;
+        int64_t before = MANY_SLOTS;
 
-        plan.groups |= groups;
+        plan.groups |= pebs_snapshot_group(counters) | PEBS_GROUP_METRICS;
 
         size_t records = sample_calls(t, &plan, slots | GLOBAL_PERF_METRICS, EVTSEL_USR);
         int64_t at_end = (int64_t)counter_read(t->pmu, FIXED_TOPDOWN_SLOTS);
+        uint64_t metrics = msr_read(msr_address(t->pmu->msr.metrics));
 
         for (size_t number = 0; number < records; number++) {
-            load_snapshot(&check, number, counters);
-            require_field(&check, "the flag of the metrics", true, snapshot->has_metrics);
+            load_snapshot(&check, number, counters, true);
             expect_between(t, RECORDS_OF(counter), before + 1, at_end, (int64_t)snapshot->slots,
                            "slots in snapshot %zu", number);
-            expect_whole_of_slots(t, RECORDS_OF(counter), snapshot->metrics, "a snapshot");
+            require_shares(&check, metrics);
             before = (int64_t)snapshot->slots;
         }
     }
 }
 CASE("pebs.snapshot.metrics", metrics_are_caught, .needs = NEEDS_PEBS | NEEDS_METRICS,
-     .summary = "A snapshot has rising slots, and topdown shares that add up", .source = SOURCE);
+     .summary = "A snapshot has rising slots, and the topdown shares of the register",
+     .source = SOURCE);

@@ -5,6 +5,11 @@
 #include "drivers/pmu/registers.h"
 #include "tests/framework/trial.h"
 
+/* With 48 address bits, any of the first can be set alone and stay canonical, and the second only
+ * together. */
+#define LOWER_HALF BITS(46, 0)
+#define UPPER_HALF BITS(63, 47)
+
 /* Each of the bits must hold both values. Returns whether they did. */
 bool expect_bits_hold(struct trial *t, uint32_t msr, uint64_t bits);
 
