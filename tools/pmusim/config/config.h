@@ -3,6 +3,7 @@
 #pragma once
 
 #include "tools/pmusim/designs/design.h"
+#include "tools/pmusim/designs/records.h"
 
 #define MAX_PER_KIND 32
 #define MAX_FIXED    7
