@@ -16,7 +16,6 @@ static void run_beside_other_counters(struct fake_cpu *cpu)
     wrmsr(cpu, FIXED_CTRL, 0x3003);
     wrmsr(cpu, GLOBAL_CTRL, BIT(48) | BIT(35) | BIT(32) | 0xf);
     run(cpu, &simple, 20);
-    assert_true(rdmsr(cpu, SLOTS) > 0 && rdmsr(cpu, METRICS) > 0);
 }
 
 static struct fake_cpu *format_6(uint64_t data_cfg, const char *specs)
@@ -29,18 +28,26 @@ static struct fake_cpu *format_6(uint64_t data_cfg, const char *specs)
     return cpu;
 }
 
+/* The registers after a run whose record does not clear them. */
+static uint64_t kept(struct fake_cpu *cpu, uint32_t msr)
+{
+    assert_true(rdmsr(cpu, msr) > 0);
+    return rdmsr(cpu, msr);
+}
+
 static void format_6_has_the_counters_that_data_cfg_selects(void **state)
 {
     (void)state;
-    struct fake_cpu *cpu = format_6(0x0001000d00000031, "");
+    struct fake_cpu *cpu = format_6(0x0001000d00000031, ""), *plain = format_6(0, "");
     const uint64_t *record = cpu->memory.records[0];
 
     assert_int_equal(record[0], UINT64_C(0x80) << 48 | 0x31);
     assert_int_equal(cpu->memory.index - cpu->memory.base, 0x80);
     assert_memory_equal(
         record + 8,
-        ((uint64_t[]){BIT(32) | 0xd, 3, 0, 1020, 77, 20, rdmsr(cpu, SLOTS), rdmsr(cpu, METRICS)}),
+        ((uint64_t[]){BIT(32) | 0xd, 3, 0, 1020, 77, 20, kept(plain, SLOTS), kept(plain, METRICS)}),
         64);
+    assert_int_equal(rdmsr(cpu, SLOTS) | rdmsr(cpu, METRICS), 0);
 }
 
 static void the_metrics_come_without_the_counters(void **state)
@@ -49,7 +56,8 @@ static void the_metrics_come_without_the_counters(void **state)
     struct fake_cpu *cpu = format_6(0x0001000d00000020, "");
 
     assert_int_equal(cpu->memory.records[0][0], UINT64_C(0x40) << 48 | 0x20);
-    assert_memory_equal(cpu->memory.records[0] + 4, ((uint64_t[]){0, 3, rdmsr(cpu, SLOTS)}), 24);
+    assert_memory_equal(cpu->memory.records[0] + 4,
+                        ((uint64_t[]){0, 3, kept(format_6(0, ""), SLOTS)}), 24);
 }
 
 static void a_defect_names_a_snapshots_field_as_in_the_longest_record(void **state)
@@ -94,7 +102,7 @@ static void an_architectural_record_has_the_counters_that_allow_it(void **state)
     assert_int_equal(all->pages[0], BIT(63) | BITS(38, 36) | BIT(30) | 0x80);
     assert_memory_equal(
         all->pages + 8,
-        ((uint64_t[]){BIT(32) | 0xd, 3, 0, 1020, 77, 20, rdmsr(all, SLOTS), rdmsr(all, METRICS)}),
+        ((uint64_t[]){BIT(32) | 0xd, 3, 0, 1020, 77, 20, kept(fixed, SLOTS), kept(fixed, METRICS)}),
         64);
     assert_memory_equal(general->pages + 8, ((uint64_t[]){0xc, 0, 1020, 77}), 32);
     assert_memory_equal(fixed->pages + 8, ((uint64_t[]){BIT(32), 0, 20}), 24);

@@ -29,12 +29,8 @@ static uint64_t expect_whole(struct trial *t, const void *workload, uint64_t rou
                              const char *name)
 {
     uint64_t metrics = go_on_from(t, 0, 0, rounds_of(workload, rounds));
-    int64_t sum = 0;
 
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
-        sum += share(metrics, metric);
-    expect_between(t, IN_METRICS, ALL_SLOTS - ROUNDING, ALL_SLOTS + ROUNDING, sum,
-                   "as the sum of the shares for %s", name);
+    expect_whole_of_slots(t, IN_METRICS, metrics, name);
     return metrics;
 }
 

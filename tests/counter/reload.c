@@ -70,7 +70,7 @@ static struct reloading calibrate(struct trial *t)
             found.causes |= offered->causes & BIT(counter);
         }
     }
-    if (!found.targets || !found.causes)
+    if (!found.targets || !found.causes || bit_count(found.targets | found.causes) < 2)
         skip(t, CAUSE_BLOCKED, "no two counters count: see counter.each.counts");
     return found;
 }
@@ -173,8 +173,8 @@ CASE("counter.reload.others", overflow_reloads_others,
      .summary = "An overflow reloads the counters that name it as a cause, and no others",
      .source = SOURCE);
 
-/* Without the reload it would end at two and a half periods above zero. A clock may be caught just
- * past an overflow. */
+/* Without the reload it would end at two and a half periods above zero, and without counting just
+ * below the range. A clock may be caught just past an overflow. */
 static void check_own_reload(struct trial *t, unsigned counter, int64_t period, uint64_t *flagged)
 {
     const struct pmu *pmu = t->pmu;
@@ -184,7 +184,7 @@ static void check_own_reload(struct trial *t, unsigned counter, int64_t period, 
     SAMPLE (t) {
         msr_write(counter_cfg_b_msr(pmu, counter), BIT(counter));
         msr_write(counter_cfg_c_msr(pmu, counter), (uint64_t)-period & CFG_C_RELOAD);
-        counter_program(pmu, counter, selector_of(t), -period);
+        counter_program(pmu, counter, selector_of(t), -period - 1);
         require_fault(t, NO_FAULT, call_workload(&call));
     }
     expect_between(t, ABOUT(BIT(counter), .control = counter_cfg_b_msr(pmu, counter)), -period,

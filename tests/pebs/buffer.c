@@ -104,6 +104,8 @@ static void fill_ds_area(struct trial *t, struct sled_run *run)
  * the sled's records too many for two pages. */
 static void fill_pages(struct trial *t, struct sled_run *run, size_t pages)
 {
+    struct about about = {.control = IA32_PEBS_BASE, .facilities = FACILITY_PEBS};
+
     run->plan.groups |= pebs_offers(t->pmu, PEBS_GROUP_XMM) ? PEBS_GROUP_XMM : 0;
     run->steps = SLED_STEPS;
 
@@ -111,9 +113,8 @@ static void fill_pages(struct trial *t, struct sled_run *run, size_t pages)
 
     run->plan.capacity = pages * PAGE_SIZE / size;
     sled_sample(t, run);
-    sled_verify(t, run);
-    expect_between(t, ABOUT(.control = IA32_PEBS_BASE, .facilities = FACILITY_PEBS),
-                   (int64_t)((pages - 1) * PAGE_SIZE + 1), (int64_t)(pages * PAGE_SIZE),
+    expect_between(t, about, 1, INT64_MAX, (int64_t)sled_verify(t, run), "records");
+    expect_between(t, about, (int64_t)((pages - 1) * PAGE_SIZE + 1), (int64_t)(pages * PAGE_SIZE),
                    run->harvest.index, "bytes in a buffer of %zu KiB", pages * 4);
 }
 
@@ -127,6 +128,7 @@ static void full_buffer_takes_no_more(struct trial *t)
     }
     run.plan.page = t->settings->high_page;
     fill_pages(t, &run, 1);
+    note(t, "IA32_PEBS_BASE was %#lx", msr_read(IA32_PEBS_BASE));
     run.plan.page = NULL;
     fill_pages(t, &run, 2);
     note(t, "IA32_PEBS_INDEX %s that it is full",

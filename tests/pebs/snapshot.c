@@ -78,8 +78,10 @@ static void check_values(struct trial *t, unsigned sampler, uint64_t chosen, uin
                          bool with_metrics)
 {
     struct record_check check = {.t = t, .counter = sampler};
+    /* A record of the metrics may clear the slots. */
+    uint64_t stopped = chosen & ~BIT(sampler) & ~(with_metrics ? BIT(FIXED_TOPDOWN_SLOTS) : 0);
 
-    FOR_EACH_BIT (counter, chosen & ~BIT(sampler))
+    FOR_EACH_BIT (counter, stopped)
         counter_write(t->pmu, counter, (int64_t)planted_value(t, counter, pattern));
 
     size_t records = sample_with(t, sampler,
@@ -88,13 +90,14 @@ static void check_values(struct trial *t, unsigned sampler, uint64_t chosen, uin
 
     for (size_t number = 0; number < records; number++) {
         load_snapshot(&check, number, chosen, with_metrics);
-        FOR_EACH_BIT (counter, chosen & ~BIT(sampler))
+        FOR_EACH_BIT (counter, stopped)
             require_field(&check, counter_name(counter).text, planted_value(t, counter, pattern),
                           value_of(&check, counter));
     }
 }
 
-/* With architectural PEBS each sampler asks for the snapshot itself, so each is tried. */
+/* With architectural PEBS each sampler asks for the snapshot itself, so each is tried. The slots
+ * cannot sample beside the metrics (Linux, intel_pmu_hw_config). */
 static void stopped_counters_are_copied(struct trial *t)
 {
     uint64_t counters = counters_that_read_back(t, need_snapshots(t));
@@ -105,7 +108,7 @@ static void stopped_counters_are_copied(struct trial *t)
 
         check_values(t, sampler, counters | BIT(sampler),
                      sampler % 2 ? ALTERNATE_BITS : ~ALTERNATE_BITS,
-                     offers_metrics(t->pmu, counters));
+                     offers_metrics(t->pmu, counters) && sampler != FIXED_TOPDOWN_SLOTS);
         check_values(t, sampler, others & ALTERNATE_BITS << sampler % 2, ALTERNATE_BITS << 1,
                      false);
     }
@@ -178,54 +181,72 @@ CASE("pebs.snapshot.moment", running_counters_are_caught, .needs = NEEDS_PEBS,
      .summary = "A snapshot has each running counter as it stood at the record's event",
      .source = SOURCE);
 
-/* The CPU rounds the shares anew, so each may move from what was written to what is read. */
-static void require_shares(const struct record_check *check, uint64_t at_end)
-{
-    const struct pmu *pmu = check->t->pmu;
+/* Where the two registers end after a run whose records leave them alone. */
+struct topdown_end {
+    int64_t slots;
+    uint64_t metrics;
+};
 
-    for (unsigned field = 0; field < pmu->metrics; field++) {
-        int64_t first = share(planted_metrics(pmu), field), last = share(at_end, field);
-        int64_t caught = share(check->record.snapshot.metrics, field);
+/* The CPU rounds the shares anew, so each may move from what was written to what is read. */
+static void require_planted_metrics(const struct record_check *check, struct topdown_end end)
+{
+    struct trial *t = check->t;
+    const struct pebs_snapshot *snapshot = &check->record.snapshot;
+
+    require(t,
+            expect_between(t, RECORDS_OF(check->counter), 1, 2 * (end.slots - MANY_SLOTS),
+                           (int64_t)snapshot->slots - MANY_SLOTS, "slots up to the first record"));
+    for (unsigned field = 0; field < t->pmu->metrics; field++) {
+        int64_t first = share(planted_metrics(t->pmu), field), last = share(end.metrics, field);
+        int64_t caught = share(snapshot->metrics, field);
 
         if (caught < MIN(first, last) || caught > MAX(first, last))
-            require(check->t, expect_between(check->t, RECORDS_OF(check->counter), MIN(first, last),
-                                             MAX(first, last), caught,
-                                             "as share %u in snapshot %zu", field, check->number));
+            require(t, expect_between(t, RECORDS_OF(check->counter), MIN(first, last),
+                                      MAX(first, last), caught, "as share %u of the first record",
+                                      field));
     }
+}
+
+/* Returns whether the first record cleared the slots. Linux adds up those of all records, which
+ * suggests that, but it also speaks of a mode for it (intel_update_topdown_event). */
+static bool check_metrics(struct trial *t, unsigned counter, uint64_t counters)
+{
+    const uint64_t topdown = BIT(FIXED_TOPDOWN_SLOTS) | GLOBAL_PERF_METRICS;
+    struct pebs_sampler sampler = pebs_call_sampler(t, counter, PERIOD);
+    struct pebs_plan plan = pebs_plan_of(&sampler);
+    struct record_check check = {.t = t, .counter = counter};
+    const struct pebs_snapshot *snapshot = &check.record.snapshot;
+
+    sample_calls(t, &plan, topdown, EVTSEL_USR);
+
+    struct topdown_end end = {(int64_t)counter_read(t->pmu, FIXED_TOPDOWN_SLOTS),
+                              msr_read(msr_address(t->pmu->msr.metrics))};
+
+    plan.groups |= pebs_snapshot_group(counters) | PEBS_GROUP_METRICS;
+    sample_calls(t, &plan, topdown, EVTSEL_USR);
+    load_snapshot(&check, 0, counters, true);
+    require_planted_metrics(&check, end);
+    for (size_t number = 1; number < RECORDS; number++) {
+        load_snapshot(&check, number, counters, true);
+        expect_whole_of_slots(t, RECORDS_OF(counter), snapshot->metrics, "a snapshot");
+    }
+    return (int64_t)snapshot->slots < MANY_SLOTS;
 }
 
 static void metrics_are_caught(struct trial *t)
 {
-    uint64_t slots = BIT(FIXED_TOPDOWN_SLOTS), counters = need_snapshots(t);
+    uint64_t counters = need_snapshots(t), clearing = 0;
 
     if (!offers_metrics(t->pmu, counters))
         skip(t, CAUSE_ABSENT, "the CPU offers no snapshots of the metrics");
-    working_counters(t, slots);
+    working_counters(t, BIT(FIXED_TOPDOWN_SLOTS));
 
     uint64_t samplers = pebs_call_counters(t);
 
-    FOR_EACH_BIT (counter, samplers) {
-        struct pebs_sampler sampler = pebs_call_sampler(t, counter, PERIOD);
-        struct pebs_plan plan = pebs_plan_of(&sampler);
-        struct record_check check = {.t = t, .counter = counter};
-        const struct pebs_snapshot *snapshot = &check.record.snapshot;
-        int64_t before = MANY_SLOTS;
-
-        plan.groups |= pebs_snapshot_group(counters) | PEBS_GROUP_METRICS;
-
-        size_t records = sample_calls(t, &plan, slots | GLOBAL_PERF_METRICS, EVTSEL_USR);
-        int64_t at_end = (int64_t)counter_read(t->pmu, FIXED_TOPDOWN_SLOTS);
-        uint64_t metrics = msr_read(msr_address(t->pmu->msr.metrics));
-
-        for (size_t number = 0; number < records; number++) {
-            load_snapshot(&check, number, counters, true);
-            expect_between(t, RECORDS_OF(counter), before + 1, at_end, (int64_t)snapshot->slots,
-                           "slots in snapshot %zu", number);
-            require_shares(&check, metrics);
-            before = (int64_t)snapshot->slots;
-        }
-    }
+    FOR_EACH_BIT (counter, samplers)
+        clearing |= check_metrics(t, counter, counters) ? BIT(counter) : 0;
+    note(t, "samplers whose records clear the slots: %s", counter_names(clearing).text);
 }
 CASE("pebs.snapshot.metrics", metrics_are_caught, .needs = NEEDS_PEBS | NEEDS_METRICS,
-     .summary = "A snapshot has rising slots, and the topdown shares of the register",
+     .summary = "A snapshot has the slots and the topdown shares of the registers",
      .source = SOURCE);

@@ -1,7 +1,7 @@
 /* The fields of PERF_METRICS. */
 #pragma once
 
-#include "lib/base.h"
+#include "tests/framework/trial.h"
 
 /* Its first four bytes, in 255ths of the slots (Linux, perf_event.h). */
 enum metric {
@@ -22,4 +22,15 @@ enum metric {
 static inline int64_t share(uint64_t metrics, unsigned field)
 {
     return (int64_t)(metrics >> 8 * field & ALL_SLOTS);
+}
+
+static inline void expect_whole_of_slots(struct trial *t, struct about about, uint64_t metrics,
+                                         const char *name)
+{
+    int64_t sum = 0;
+
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        sum += share(metrics, metric);
+    expect_between(t, about, ALL_SLOTS - ROUNDING, ALL_SLOTS + ROUNDING, sum,
+                   "as the sum of the shares for %s", name);
 }

@@ -121,7 +121,8 @@ static uint64_t *add_branches(struct pmu *pmu, uint64_t entries, uint64_t *next)
     return next;
 }
 
-/* The record's own counters are not yet reloaded: __setup_pebs_counter_group() in Linux. */
+/* The record's own counters are not yet reloaded: __setup_pebs_counter_group() in Linux. The
+ * metrics start anew, since intel_update_topdown_event() adds up all that records have. */
 static uint64_t *add_snapshot(struct pmu *pmu, uint64_t counters, bool has_metrics, uint64_t *next)
 {
     *next++ = counters;
@@ -131,6 +132,8 @@ static uint64_t *add_snapshot(struct pmu *pmu, uint64_t counters, bool has_metri
     if (has_metrics) {
         *next++ = *count_of(pmu, SLOTS_COUNTER);
         *next++ = metrics_read(pmu);
+        register_store(pmu, counter_register(SLOTS_COUNTER), 0);
+        metrics_write(pmu, 0);
     }
     return next;
 }
