@@ -15,12 +15,13 @@
 #define CPUID_EXTENDED_FEATURES 0x80000001U
 #define CPUID_BRAND             0x80000002U
 
-#define CPUID_1_ECX_PDCM       BIT(15)
-#define CPUID_1_ECX_AVX        BIT(28)
-#define CPUID_1_ECX_HYPERVISOR BIT(31)
-#define CPUID_1_EDX_APIC       BIT(9)
-#define CPUID_1_EDX_DS         BIT(21)
-#define CPUID_80000001_EDX_NX  BIT(20)
+#define CPUID_1_ECX_PDCM                 BIT(15)
+#define CPUID_1_ECX_AVX                  BIT(28)
+#define CPUID_1_ECX_HYPERVISOR           BIT(31)
+#define CPUID_1_EDX_APIC                 BIT(9)
+#define CPUID_1_EDX_DS                   BIT(21)
+#define CPUID_80000001_ECX_EXTENDED_APIC BIT(3)
+#define CPUID_80000001_EDX_NX            BIT(20)
 
 struct cpuid {
     uint32_t eax, ebx, ecx, edx;

@@ -92,5 +92,6 @@ enum ibs_feature {
 #define IBS_MISS_JOINED          BIT(16) /* DcMissNoMabAlloc: the line was on its way already */
 #define IBS_LINEAR_VALID         BIT(17)
 #define IBS_PHYSICAL_VALID       BIT(18)
+#define IBS_L2_MISS              BIT(20)
 #define IBS_PREFETCH             BIT(21)
 #define IBS_MISS_LATENCY(access) bit_field(access, 47, 32)

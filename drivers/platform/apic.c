@@ -126,9 +126,13 @@ bool apic_pmi_is_masked(const struct apic *apic)
     return apic_read(apic, APIC_LVTPC) & LVT_MASKED;
 }
 
+/* AMD's patches for IBS under KVM announce them in CPUID alone. */
 unsigned apic_extended_entries(const struct apic *apic)
 {
-    return apic_read(apic, APIC_VERSION) & VERSION_HAS_EXTENDED ? EXTENDED_LVT_ENTRIES : 0;
+    bool is_announced = apic_read(apic, APIC_VERSION) & VERSION_HAS_EXTENDED ||
+                        cpuid(CPUID_EXTENDED_FEATURES, 0).ecx & CPUID_80000001_ECX_EXTENDED_APIC;
+
+    return is_announced ? EXTENDED_LVT_ENTRIES : 0;
 }
 
 void apic_unmask_extended(const struct apic *apic, struct extended_lvt *lvt, unsigned entry)

@@ -13,10 +13,19 @@ struct tally {
     int64_t latencies[SHOTS], times_to_retire[SHOTS];
 };
 
+/* Only a load that misses the second level has one (Linux, perf_ibs_get_mem_lvl). Some cores before
+ * Zen lack that flag, and erratum 1293 spoils it. */
+static bool has_source(const struct pmu *pmu, const struct ibs_sample *sample)
+{
+    return sample->access & IBS_LOAD &&
+           (pmu->cpu.family < 0x17 ||
+            sample->access & (IBS_L2_MISS | IBS_PREFETCH | IBS_MISS_JOINED));
+}
+
 /* Erratum 1293 also spoils the source of a load that joins a miss. */
 static void tally_miss(const struct pmu *pmu, struct tally *tally, const struct ibs_sample *sample)
 {
-    uint64_t source = ibs_source_of(pmu, sample);
+    uint64_t source = has_source(pmu, sample) ? ibs_source_of(pmu, sample) : 0;
 
     tally->misses++;
     if (source == IBS_SOURCE_DRAM) {
@@ -180,10 +189,17 @@ static void latency_filter_keeps_slow_loads(struct trial *t)
 
     if (median <= IBS_LATENCY_UNIT)
         skip(t, CAUSE_BLOCKED, "a miss claims %ld cycles, which is below every threshold", median);
-    expect_between(t, OF_ENGINE(IBS_OP), 1, SHOTS, sample_above(t, lines, IBS_LATENCY_UNIT).misses,
-                   "samples of misses that take some %ld cycles", median);
-    for (uint32_t field = 1; field < IBS_LONGEST_LATENCY / IBS_LATENCY_UNIT; field *= 2)
-        sample_above(t, lines, (field + 1) * IBS_LATENCY_UNIT);
+    /* No bit of the threshold's field, and then each alone. */
+    for (uint32_t field = 0; field < IBS_LONGEST_LATENCY / IBS_LATENCY_UNIT;
+         field = MAX(2 * field, 1)) {
+        uint32_t threshold = (field + 1) * IBS_LATENCY_UNIT;
+        int64_t kept = sample_above(t, lines, threshold).misses;
+
+        if (!field || threshold <= median * 2 / 3)
+            expect_between(t, OF_ENGINE(IBS_OP), 1, SHOTS, kept,
+                           "samples above %u, of misses that take some %ld cycles", threshold,
+                           median);
+    }
 }
 CASE("ibs.filter.latency", latency_filter_keeps_slow_loads, .needs = NEEDS_IBS,
      .summary =

@@ -90,7 +90,7 @@ CASE("ibs.nmi.fetch", fetch_sample_interrupts_once, .needs = NEEDS_IBS | NEEDS_P
 static int64_t race_the_stop(struct trial *t, struct taker *taker, bool in_one_write)
 {
     struct ibs_plan plan = op_plan(t, STOP_PERIOD, 0);
-    unsigned most = 0, nmis = 0;
+    unsigned most = 0, nmis = 0, stopped_first = 0;
 
     count_ibs_nmis(t, take_sample, taker);
     for (size_t steps = 1; steps <= STOP_PERIOD + STOP_PERIOD / 4 && most < STORM / 2; steps++) {
@@ -107,10 +107,13 @@ static int64_t race_the_stop(struct trial *t, struct taker *taker, bool in_one_w
             pmi_await(t->pmi, taker->samples + STORM / 2);
         most = MAX(most, t->pmi->count - taker->samples);
         nmis += t->pmi->count;
+        stopped_first += !taker->samples;
     }
     pmi_stop(t->pmi);
     if (!nmis)
         skip(t, CAUSE_BLOCKED, "not even a sample raised an NMI: see ibs.nmi.op");
+    if (!stopped_first)
+        skip(t, CAUSE_BLOCKED, "even the shortest run outlasts a period of %d", STOP_PERIOD);
     return MAX(most, t->pmi->count - taker->samples);
 }
 

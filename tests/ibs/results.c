@@ -7,8 +7,8 @@
 
 #define SOURCE "AMD APM 2 13.3.2, 13.3.4; Linux, asm/amd/ibs.h"
 
-/* As many as any CPU with IBS has. */
-#define PHYSICAL_BITS BITS(39, 0)
+/* As many as Bobcat has, which are the fewest. */
+#define PHYSICAL_BITS BITS(35, 0)
 
 /* The flags that the APM has for every family. */
 #define APM_FETCH_FLAGS  BITS(55, 50)
@@ -25,6 +25,8 @@ enum filler {
     BY_MISS,
 };
 
+/* A Bulldozer takes writes to the branch flags, and none to the flag beside them (VirtualBox's
+ * profile of the FX-8150). */
 static const struct field {
     uint32_t msr;
     unsigned feature;
@@ -38,7 +40,7 @@ static const struct field {
     {AMD_IBS_OP_DATA, IBS_HAS_OP, BITS(15, 0), BY_BRANCH},
     {AMD_IBS_OP_DATA, IBS_HAS_OP, BITS(31, 16), BY_BRANCH},
     {AMD_IBS_OP_DATA, IBS_HAS_OP, APM_BRANCH_FLAGS, BY_BRANCH},
-    {AMD_IBS_OP_DATA, IBS_HAS_RIP_CHECK, APM_BRANCH_FLAGS | IBS_RIP_INVALID, NO_FILLER},
+    {AMD_IBS_OP_DATA, IBS_HAS_RIP_CHECK, IBS_RIP_INVALID, NO_FILLER},
     {AMD_IBS_BR_TARGET, IBS_HAS_BRANCH_TARGET, LOWER_HALF, BY_BRANCH},
     {AMD_IBS_OP_DATA2, IBS_HAS_OP, IBS_SOURCE_LOW, BY_MISS},
     {AMD_IBS_OP_DATA2, IBS_HAS_L3_FILTER, IBS_SOURCE_LOW | IBS_SOURCE_HIGH, BY_MISS},

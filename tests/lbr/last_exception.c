@@ -46,10 +46,11 @@ static struct branch record_of(struct trial *t, struct hops hops, fault_t ending
     return record;
 }
 
-/* Some of Intel's formats keep flags in the upper bits (SDM 3B 17.4.8.1). AMD's has none. */
+/* Some of Intel's formats keep flags in the upper bits (SDM 3B 17.4.8.1), and so does AMD's
+ * (kvm-unit-tests, AMD_LBR_RECORD_IP_BITS). */
 static uint64_t address_bits(const struct pmu *pmu)
 {
-    return pmu->cpu.vendor == VENDOR_AMD ? UINT64_MAX : BITS(47, 0);
+    return pmu->cpu.vendor == VENDOR_AMD ? BITS(56, 0) : BITS(47, 0);
 }
 
 static bool is_address(const struct trial *t, uint64_t logged, uint64_t address)
@@ -86,7 +87,7 @@ static void latest_branch_is_kept(struct trial *t)
 {
     const uint64_t offsets[] = {0, code_address(hops_read, RING_3) - (uintptr_t)hops_read,
                                 hops_address(hops_read, RING_0) - (uintptr_t)hops_read};
-    uint64_t *page = call_data();
+    uint64_t *page = call_data(), bits = address_bits(t->pmu);
 
     if (t->pmu->cpu.vendor != VENDOR_AMD)
         skip(t, CAUSE_ABSENT, "only AMD has a single branch record");
@@ -102,10 +103,12 @@ static void latest_branch_is_kept(struct trial *t)
         struct branch last = {(uintptr_t)hops_exit + offsets[i], (uintptr_t)hops_read + offsets[i]};
 
         page[0] = last.to;
-        SAMPLE_UNTIL (t, page[1] == last.from && page[2] == last.to)
+        SAMPLE_UNTIL (t, is_address(t, page[1], last.from) && is_address(t, page[2], last.to))
             require_fault(t, NO_FAULT, call_workload(&call));
-        expect_hex(t, IN_MSR(AMD_LAST_BRANCH_FROM_IP), last.from, page[1], "after a jump");
-        expect_hex(t, IN_MSR(AMD_LAST_BRANCH_TO_IP), last.to, page[2], "after a jump");
+        expect_hex(t, IN_MSR(AMD_LAST_BRANCH_FROM_IP), last.from & bits, page[1] & bits,
+                   "after a jump");
+        expect_hex(t, IN_MSR(AMD_LAST_BRANCH_TO_IP), last.to & bits, page[2] & bits,
+                   "after a jump");
     }
 }
 CASE("lbr.exception.single", latest_branch_is_kept, .needs = NEEDS_PMU,

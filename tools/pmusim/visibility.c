@@ -28,6 +28,11 @@ uint64_t defined_bits(const struct pmu_config *config, struct register_id id)
     case REG_MISC_ENABLE:
     case REG_IBS_CTL:
         return config->registers[id.kind].read_only;
+    case REG_LAST_BRANCH:
+    case REG_LER:
+        /* Zen 5 reserves the rest: kvm-unit-tests, AMD_LBR_RECORD_IP_BITS. */
+        return config->registers[id.kind].writable[id.index] &
+               (config->identity.is_amd ? BITS(56, 0) : UINT64_MAX);
     case REG_LBR_DEPTH:
         FOR_EACH_BIT (index, config->lbr_depths)
             depths |= (uint64_t)(index + 1) * LBR_DEPTH_UNIT;

@@ -14,10 +14,11 @@ bool last_branch_is_on(struct pmu *pmu)
             pmu->faults.until_pause);
 }
 
-/* AMD APM 2, 13.1.6.1. */
+/* AMD APM 2, 13.1.6.1. The flag is from kvm-unit-tests, AMD_LBR_RECORD_MISPREDICT. */
 static void keep_last_branch(struct pmu *pmu, const struct branch *branch)
 {
-    const uint64_t ends[] = {branch->from, branch->to};
+    const uint64_t ends[] = {(branch->from & ~BIT(63)) | (branch->mispredicted ? BIT(63) : 0),
+                             branch->to};
 
     for (unsigned end = 0; end < COUNT_OF(ends); end++) {
         struct register_id last = {REG_LAST_BRANCH, end};
