@@ -211,9 +211,11 @@ static uint64_t promised_selector_bits(const struct pmu *pmu)
     uint32_t extensions = pmu->claims.perfmon_ext[SUBLEAF_FEATURES].ebx;
     bool transactions =
         pmu->claims.cpu.structured_features.ebx & (CPUID_7_EBX_HLE | CPUID_7_EBX_RTM);
+    /* VirtualBox's profile of a VIA QuadCore has only three bits of CMASK. */
+    bool is_via = pmu->cpu.vendor == VENDOR_ZHAOXIN && pmu->cpu.family == 6;
 
-    return EVTSEL_BASIC_BITS | (offers_any_thread(pmu) ? EVTSEL_ANY : 0) |
-           (transactions ? EVTSEL_IN_TX : 0) |
+    return (EVTSEL_BASIC_BITS & ~(is_via ? EVTSEL_CMASK(0xf8) : 0)) |
+           (offers_any_thread(pmu) ? EVTSEL_ANY : 0) | (transactions ? EVTSEL_IN_TX : 0) |
            (msr_exists(pmu->msr.pebs_data_cfg) ? EVTSEL_ADAPTIVE : 0) |
            (extensions & CPUID_23_EBX_EQ ? EVTSEL_EQ : 0) |
            (extensions & CPUID_23_EBX_NO_USER_RDPMC ? EVTSEL_NO_USER_RDPMC : 0) |

@@ -53,6 +53,15 @@ def test_zx_c_has_its_status_cleared_with_the_counters_enabled(boot, tmp_path):
     assert run.result("enum.quirks.applied")["answer"] == "enabled-acknowledge"
 
 
+@pytest.mark.parametrize(("lost", "verdict"), [("0xf8000000", "pass"), ("0xfc000000", "fail")])
+def test_a_nano_needs_only_three_bits_of_cmask(boot, tmp_path, lost, verdict):
+    leaves = [(0x1, 0, 0x6FD, 0, 0, 0), (0xA, 0, 0x06280202, 0, 0, 0x503)]
+    dump = write_dump(tmp_path, b"CentaurHauls", leaves)
+    narrow = faults(*(f"msr:{msr}:stuck0={lost}" for msr in ("0x186", "0x187")))
+    run = boot("--cpuid", dump, *ONE_CPU, *narrow, only="msr.eventsel.bits,counter.flags.cmask")
+    assert run.ids(verdict) == {"msr.eventsel.bits", "counter.flags.cmask"}
+
+
 @pytest.mark.parametrize(("stepping", "verdict"), [(9, "skip"), (10, "pass")])
 def test_an_early_bonnell_has_its_lbr_left_alone(boot, tmp_path, stepping, verdict):
     leaves = [(0x1, 0, 0x106C0 + stepping, 0, 0x8000, 0), (0xA, 0, 0x07280203, 0, 0, 0x503)]

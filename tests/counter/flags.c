@@ -73,13 +73,13 @@ static void expect_no_cycle(const struct bench *bench, enum arch_event event, ui
 static unsigned highest_threshold(const struct pmu *pmu)
 {
     if (pmu->kind == PMU_ARCHITECTURAL)
-        return 0xff;
+        return (unsigned)((pmu->selector_mask & EVTSEL_CMASK(0xff)) / EVTSEL_CMASK(1));
     return pmu->kind == PMU_AMD_LEGACY ? 3 : 15;
 }
 
 static void cmask_is_a_threshold(struct trial *t)
 {
-    struct bench bench = set_up(t, EVTSEL_CMASK(0xff));
+    struct bench bench = set_up(t, EVTSEL_CMASK(highest_threshold(t->pmu)));
 
     expect_every_cycle(&bench, EVENT_CORE_CYCLES, EVTSEL_CMASK(1));
     for (unsigned threshold = 2; threshold <= highest_threshold(t->pmu); threshold *= 2)

@@ -95,6 +95,8 @@ static void count_can_be_set_and_read(struct trial *t)
         shoot_call(t, &endless, sled_call(&sled), &sample);
         count = (int64_t)bits_gather(sample.control, IBS_OP_CURRENT_COUNT);
     }
+    if (ignores_writes && !count)
+        skip(t, CAUSE_ABSENT, "this K10's count ignores writes, and reads as zero");
     expect_between(t, IN_IBS_MSR(AMD_IBS_OP_CTL), PERIOD, PERIOD + 2 * MOST_LEAD_IN, count,
                    "as the count after %d ops", PERIOD);
     expect_hex(t, IN_IBS_MSR(AMD_IBS_OP_CTL), PERIOD - 1, moving_bits(t, &endless),
