@@ -7,7 +7,8 @@
 #include "tests/support/ibs_nmi.h"
 #include "tests/support/workloads.h"
 
-#define ROUNDS 512
+/* They outlast the period also where that is in cycles. */
+#define ROUNDS (4 * MOST_LEAD_IN)
 
 /* No NMI is let through, because its handler would count. */
 static void counters_ignore_ibs(struct trial *t)

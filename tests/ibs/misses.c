@@ -92,8 +92,12 @@ static void misses_have_their_latency(struct trial *t)
 
     if (MIN(cached.samples, flushed.samples) < SHOTS / 4)
         skip(t, CAUSE_BLOCKED, "too few loads were tagged: see ibs.op.accesses");
-    expect_between(t, about, 0, cached.samples / 4, cached.misses, "misses among %ld cached loads",
-                   cached.samples);
+
+    /* Cycles tag in proportion to time, of which one stray miss can take half. */
+    int64_t quarters = t->pmu->ibs & IBS_HAS_OP_COUNTING ? 1 : 3;
+
+    expect_between(t, about, 0, cached.samples * quarters / 4, cached.misses,
+                   "misses among %ld cached loads", cached.samples);
     require(t, expect_between(t, about, flushed.samples / 8, flushed.samples, flushed.misses,
                               "misses among %ld flushed loads", flushed.samples));
     require(t, expect_between(t, IN_IBS_MSR(AMD_IBS_OP_DATA2), 1, flushed.misses, flushed.from_dram,

@@ -84,36 +84,54 @@ CASE("ibs.nmi.fetch", fetch_sample_interrupts_once, .needs = NEEDS_IBS | NEEDS_P
      .source = IBS_SOURCE);
 
 #define STOP_PERIOD 256
+#define STOP_STEPS  320
+
+/* The gate starts the engine and stops it. */
+static void run_and_stop(struct trial *t, struct taker *taker, uint32_t period, size_t steps,
+                         bool in_one_write)
+{
+    struct ibs_plan plan = op_plan(t, period, 0);
+    struct sled sled = SLED(ibs_plain, steps, RING_0);
+    struct call call = sled_call(&sled);
+
+    t->pmi->count = taker->samples = 0;
+    call.gate = (struct gate){AMD_IBS_OP_CTL, ibs_control_of(&plan) | IBS_OP_ENABLE,
+                              in_one_write ? 0 : IBS_OP_ENABLE};
+    require_fault(t, NO_FAULT, call_workload(&call));
+    ibs_stop(t->pmu, IBS_OP);
+    if (t->pmi->count > taker->samples)
+        pmi_await(t->pmi, taker->samples + STORM / 2);
+}
+
+/* The two writes count too, and may take hundreds of cycles. */
+static uint32_t period_beyond_one_step(struct trial *t, struct taker *taker)
+{
+    for (uint32_t period = STOP_PERIOD; period <= 4 * MOST_LEAD_IN; period += RANDOM_START) {
+        run_and_stop(t, taker, period, 1, true);
+        if (!taker->samples)
+            return period;
+    }
+    skip(t, CAUSE_BLOCKED, "one instruction outlasts every period: see ibs.period.cycles");
+}
 
 /* The stop moves across the end of the period, a step at a time. Returns the most NMIs that one run
  * had beyond its samples. Starting the engine again may end a storm, so one gets time to show. */
 static int64_t race_the_stop(struct trial *t, struct taker *taker, bool in_one_write)
 {
-    struct ibs_plan plan = op_plan(t, STOP_PERIOD, 0);
-    unsigned most = 0, nmis = 0, stopped_first = 0;
-
     count_ibs_nmis(t, take_sample, taker);
-    for (size_t steps = 1; steps <= STOP_PERIOD + STOP_PERIOD / 4 && most < STORM / 2; steps++) {
-        struct sled sled = SLED(ibs_plain, steps, RING_0);
-        struct call call = sled_call(&sled);
-        uint64_t control = ibs_control_of(&plan);
 
-        t->pmi->count = taker->samples = 0;
-        call.gate = (struct gate){AMD_IBS_OP_CTL, control | IBS_OP_ENABLE,
-                                  in_one_write ? 0 : IBS_OP_ENABLE};
-        require_fault(t, NO_FAULT, call_workload(&call));
-        ibs_stop(t->pmu, IBS_OP);
-        if (t->pmi->count > taker->samples)
-            pmi_await(t->pmi, taker->samples + STORM / 2);
+    /* Clearing the period alone may tag at once, which hides whether the stop came first. */
+    uint32_t period = in_one_write ? period_beyond_one_step(t, taker) : STOP_PERIOD;
+    unsigned most = t->pmi->count, nmis = t->pmi->count;
+
+    for (size_t steps = 1; steps <= STOP_STEPS && most < STORM / 2; steps++) {
+        run_and_stop(t, taker, period, steps, in_one_write);
         most = MAX(most, t->pmi->count - taker->samples);
         nmis += t->pmi->count;
-        stopped_first += !taker->samples;
     }
     pmi_stop(t->pmi);
     if (!nmis)
         skip(t, CAUSE_BLOCKED, "not even a sample raised an NMI: see ibs.nmi.op");
-    if (!stopped_first)
-        skip(t, CAUSE_BLOCKED, "even the shortest run outlasts a period of %d", STOP_PERIOD);
     return MAX(most, t->pmi->count - taker->samples);
 }
 

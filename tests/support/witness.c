@@ -68,6 +68,19 @@ static uint64_t inexact_alone(struct trial *t, const struct counter_set *set, ui
     return subtract_known(set, overhead, &counts);
 }
 
+/* An eighth, as in ROUGHLY(). The calibration may have overcounted too, so the excess can be of
+ * either sign. */
+static void forgive_overcount(struct trial *t, uint64_t counters, struct counts *excess)
+{
+    int64_t slack = (excess->result + CALIBRATION_ROUNDS) * WITNESS_ROUND_BRANCHES / 8;
+
+    FOR_EACH_BIT (counter, counters) {
+        if (excess->of[counter] >= -slack && excess->of[counter] <= slack)
+            excess->of[counter] = 0;
+    }
+    note(t, "this CPU is known to overcount, so up to %ld stray counts went unjudged", slack);
+}
+
 struct counts measure_excess(struct trial *t, struct counter_set *set)
 {
     struct counts overhead = {0}, excess = {0};
@@ -88,6 +101,10 @@ struct counts measure_excess(struct trial *t, struct counter_set *set)
     if (suspects)
         inexact |= inexact_alone(t, set, (uint64_t)excess.result + RECHECK_ROUNDS, &overhead);
 
+    if (inexact == set->counters && has_erratum(t->pmu, ERRATUM_RETIRE_OVERCOUNT)) {
+        forgive_overcount(t, set->counters, &excess);
+        return excess;
+    }
     set->counters &= ~inexact;
     if (!set->counters)
         skip(t, CAUSE_BLOCKED, "no counter is exact even while the other thread is idle");

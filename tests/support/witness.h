@@ -14,5 +14,6 @@ struct counter_set witness_counters(const struct pmu *pmu, enum arch_event event
 
 /* Calibrates counters of branches alone, and then finds what they count beyond their own spin while
  * the other thread works. Counters that are wrong alone too are dropped from the set, because other
- * cases judge those. Skips if none is left. */
+ * cases judge those. Skips if none is left, unless the CPU is known to overcount. Then all stay,
+ * and only a large excess is returned. */
 struct counts measure_excess(struct trial *t, struct counter_set *set);
