@@ -74,12 +74,25 @@ struct shot shoot(struct trial *t, const struct ibs_plan *plan, const struct sle
     return shot;
 }
 
+/* A sample that admits to having no address says nothing of where it came. */
+static int64_t located_step(struct trial *t, const struct ibs_plan *plan, const struct sled *sled)
+{
+    struct shot shot;
+    unsigned tries = 0;
+
+    do {
+        shot = shoot(t, plan, sled);
+    } while (shot.step == OFF_SLED && !ibs_has_address(t->pmu, plan->engine, &shot.sample) &&
+             ++tries < FEW_SHOTS);
+    return shot.step;
+}
+
 int64_t median_step(struct trial *t, const struct ibs_plan *plan, const struct sled *sled)
 {
     int64_t steps[FEW_SHOTS];
 
     for (size_t number = 0; number < FEW_SHOTS; number++) {
-        int64_t step = shoot(t, plan, sled).step;
+        int64_t step = located_step(t, plan, sled);
 
         steps[number] = step == NO_SAMPLE ? (int64_t)sled->steps : MAX(step, 0);
     }
