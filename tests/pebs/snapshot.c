@@ -104,13 +104,13 @@ static void stopped_counters_are_copied(struct trial *t)
     uint64_t samplers = sled_counters(t) | clock_samplers(t->pmu);
 
     FOR_EACH_BIT (sampler, samplers) {
-        uint64_t others = counters & ~BIT(sampler);
+        uint64_t some = counters & ~BIT(sampler) & ALTERNATE_BITS << sampler % 2;
+        bool with_metrics = offers_metrics(t->pmu, counters) && sampler != FIXED_TOPDOWN_SLOTS;
 
         check_values(t, sampler, counters | BIT(sampler),
-                     sampler % 2 ? ALTERNATE_BITS : ~ALTERNATE_BITS,
-                     offers_metrics(t->pmu, counters) && sampler != FIXED_TOPDOWN_SLOTS);
-        check_values(t, sampler, others & ALTERNATE_BITS << sampler % 2, ALTERNATE_BITS << 1,
-                     false);
+                     sampler % 2 ? ALTERNATE_BITS : ~ALTERNATE_BITS, false);
+        check_values(t, sampler, some | (with_metrics ? BIT(FIXED_TOPDOWN_SLOTS) : 0),
+                     ALTERNATE_BITS << 1, with_metrics);
     }
 }
 CASE("pebs.snapshot.values", stopped_counters_are_copied, .needs = NEEDS_PEBS,
