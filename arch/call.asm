@@ -36,7 +36,7 @@ gate_closed:
 
 enter_ring_3:
     mov rcx, r8
-    mov r11d, RFLAGS_QUIET
+    mov r11, [gs:state.user_rflags]
     mov rsp, [gs:state.user_stack]
     o64 sysret
 

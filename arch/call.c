@@ -1,5 +1,6 @@
 #include "arch/call.h"
 
+#include "arch/cpu.h"
 #include "arch/cpuid.h"
 #include "arch/symbols.h"
 #include "arch/window_memory.h"
@@ -110,6 +111,26 @@ void share_window_pages(uint64_t *top)
     const struct window *window = this_window();
 
     paging_share(&window->paging, window->paging_levels, top);
+}
+
+uint64_t map_user_pages(uint64_t *table, size_t first_page, const void *memory, size_t size,
+                        bool is_code)
+{
+    struct window *window = this_window();
+    uint64_t flags = is_code ? 0 : PAGE_WRITABLE | (window->has_nx ? PAGE_NO_EXECUTE : 0);
+
+    for (size_t offset = 0; offset < size; offset += PAGE_SIZE)
+        paging_map_further(table, first_page + offset / PAGE_SIZE, (const char *)memory + offset,
+                           PAGE_USER | flags);
+    paging_attach(&window->paging, table);
+    write_cr3(read_cr3());
+    return window->added_pages + (TABLE_ENTRIES + first_page) * PAGE_SIZE;
+}
+
+void unmap_user_pages(void)
+{
+    paging_attach(&this_window()->paging, NULL);
+    write_cr3(read_cr3());
 }
 
 bool is_user_code(uint64_t address)

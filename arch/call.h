@@ -64,6 +64,12 @@ uint64_t page_entry_of(uint64_t address);
  */
 void share_window_pages(uint64_t *top);
 
+/* Shows page-aligned memory to both rings, as code or as data, from this page on of a further 2
+ * MiB. `table` is the page table for those. Returns the address. The second takes them all away. */
+uint64_t map_user_pages(uint64_t *table, size_t first_page, const void *memory, size_t size,
+                        bool is_code);
+void unmap_user_pages(void);
+
 /* Whether an address is in ring 3's alias of .text. */
 bool is_user_code(uint64_t address);
 

@@ -6,28 +6,33 @@
 /* SDM 3A 2.5. LASS is from ia32-doc, and CET and FRED from Linux's processor-flags.h. */
 #define CR0_EM BIT(2)
 #define CR0_TS BIT(3)
+#define CR0_NE BIT(5)
 
-#define CR4_MCE     BIT(6)
-#define CR4_PGE     BIT(7)
-#define CR4_PCE     BIT(8)
-#define CR4_OSFXSR  BIT(9)
-#define CR4_LA57    BIT(12)
-#define CR4_OSXSAVE BIT(18)
-#define CR4_SMEP    BIT(20)
-#define CR4_SMAP    BIT(21)
-#define CR4_PKE     BIT(22)
-#define CR4_CET     BIT(23)
-#define CR4_LASS    BIT(27)
-#define CR4_FRED    BIT(32)
+#define CR4_MCE        BIT(6)
+#define CR4_PGE        BIT(7)
+#define CR4_PCE        BIT(8)
+#define CR4_OSFXSR     BIT(9)
+#define CR4_OSXMMEXCPT BIT(10)
+#define CR4_LA57       BIT(12)
+#define CR4_FSGSBASE   BIT(16)
+#define CR4_OSXSAVE    BIT(18)
+#define CR4_SMEP       BIT(20)
+#define CR4_SMAP       BIT(21)
+#define CR4_PKE        BIT(22)
+#define CR4_CET        BIT(23)
+#define CR4_LASS       BIT(27)
+#define CR4_FRED       BIT(32)
 
-/* SDM 3A 2.6. */
-#define XCR0_SSE BIT(1)
-#define XCR0_AVX BIT(2)
+/* SDM 3A 2.6 and SDM 1 13.3. */
+#define XCR0_SSE     BIT(1)
+#define XCR0_AVX     BIT(2)
+#define XCR0_AVX_512 BITS(7, 5)
 
 /* SDM 3A 2.3. */
-#define RFLAGS_TF BIT(8)
-#define RFLAGS_IF BIT(9)
-#define RFLAGS_DF BIT(10)
+#define RFLAGS_QUIET BIT(1) /* which is always set */
+#define RFLAGS_TF    BIT(8)
+#define RFLAGS_IF    BIT(9)
+#define RFLAGS_DF    BIT(10)
 
 static inline uint64_t read_cr2(void)
 {
@@ -56,6 +61,11 @@ static inline uint64_t read_cr0(void)
 
     __asm__ volatile("mov %%cr0, %0" : "=r"(value));
     return value;
+}
+
+static inline void write_cr0(uint64_t value)
+{
+    __asm__ volatile("mov %0, %%cr0" : : "r"(value) : "memory");
 }
 
 static inline uint64_t read_cr4(void)

@@ -27,6 +27,8 @@
 #define SELECTOR_RPL    BITS(1, 0)
 #define SELECTOR_IN_LDT BIT(2)
 
+#define TOP_PRIORITY_CLASS 0xf0 /* SDM 3A 10.8.3 */
+
 #define GDT_INDEX(selector) ((selector) / sizeof(uint64_t))
 
 /* An NMI can arrive between SYSRET and the change of stack before it, and an abort on any stack. */
@@ -83,14 +85,22 @@ static enum ist stack_for(unsigned vector)
     return vector == VECTOR_DF || vector == VECTOR_MC ? IST_ABORT : IST_NONE;
 }
 
-static void fill_idt(struct wide_descriptor *idt)
+static struct wide_descriptor usual_gate(unsigned vector)
 {
-    for (unsigned vector = 0; vector < IDT_VECTORS; vector++) {
-        bool open_to_user = vector == VECTOR_BP || vector == VECTOR_SOFTWARE;
+    bool open_to_user = vector == VECTOR_BP || vector == VECTOR_SOFTWARE;
 
-        idt[vector] = interrupt_gate(handler_address(vector), stack_for(vector),
-                                     open_to_user ? RING_3 : RING_0);
-    }
+    return interrupt_gate(handler_address(vector), stack_for(vector),
+                          open_to_user ? RING_3 : RING_0);
+}
+
+/* The usual handler of VECTOR_SOFTWARE would return with interrupts off. */
+void descriptors_fault_on_interrupts(struct descriptors *descriptors, bool faults)
+{
+    struct wide_descriptor gate = interrupt_gate((uintptr_t)interrupt_as_fault, IST_NONE, RING_0);
+
+    descriptors->idt[VECTOR_SOFTWARE] = faults ? gate : usual_gate(VECTOR_SOFTWARE);
+    for (unsigned vector = TOP_PRIORITY_CLASS; vector < IDT_VECTORS; vector++)
+        descriptors->idt[vector] = faults ? gate : usual_gate(vector);
 }
 
 void descriptors_init(struct descriptors *descriptors, const struct stack_tops *stacks)
@@ -104,7 +114,8 @@ void descriptors_init(struct descriptors *descriptors, const struct stack_tops *
     tss->ist[IST_ABORT - 1] = (uintptr_t)stacks->abort;
     tss->io_map_base = sizeof *tss;
     fill_gdt(descriptors->gdt, tss);
-    fill_idt(descriptors->idt);
+    for (unsigned vector = 0; vector < IDT_VECTORS; vector++)
+        descriptors->idt[vector] = usual_gate(vector);
 }
 
 /* The CPU reads the entry, so it is written in one piece, and in order with the loads of CR3. */

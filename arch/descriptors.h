@@ -67,6 +67,9 @@ struct descriptor_state {
 void descriptors_init(struct descriptors *descriptors, const struct stack_tops *stacks);
 void descriptors_move_nmi_stack(struct descriptors *descriptors, uint64_t top);
 
+/* Makes the interrupts of the top priority class, and INT with VECTOR_SOFTWARE, end like faults. */
+void descriptors_fault_on_interrupts(struct descriptors *descriptors, bool faults);
+
 /* Both run with interrupts off. An NMI finds a working IDT, GDT and stack at every step. */
 void descriptors_load(struct descriptors *descriptors, void *gs_base,
                       struct descriptor_state *found);

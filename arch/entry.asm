@@ -96,6 +96,12 @@ FUNCTION interrupt_entry
 FUNCTION interrupt_return_site
     iretq
 
+FUNCTION interrupt_as_fault
+    push 0
+    BEGIN_HANDLER
+    push VECTOR_ANY_INTERRUPT
+    jmp exception_entry
+
 FUNCTION catch_faults
     BEGIN_CATCH .caught
     mov rax, rdi

@@ -21,6 +21,7 @@ struct entry_state {
     uint64_t user_exit_end;
     struct msr_log *msr_log;
     uint64_t faults_to_step_over;
+    uint64_t user_rflags;
 };
 
 struct exception_frame {
@@ -31,7 +32,7 @@ struct exception_frame {
 #define EXCEPTION_STUB_SIZE 128
 
 /* entry.asm */
-extern const char exception_stubs[], nmi_entry[], interrupt_entry[];
+extern const char exception_stubs[], nmi_entry[], interrupt_entry[], interrupt_as_fault[];
 fault_t catch_faults(window_body *body, void *context);
 fault_t catch_faults_on_stack(window_body *body, void *context, void *stack_top);
 _Noreturn void unwind(struct catcher *catcher, fault_t fault);
@@ -47,5 +48,5 @@ extern const char msr_read_site[], msr_write_site[], gate_open_site[], gate_clos
 /* Called by entry.asm. */
 _Noreturn void exception_dispatch(const struct exception_frame *frame);
 
-_Static_assert(sizeof(struct entry_state) == 96, "arch/entry.inc mirrors struct entry_state");
+_Static_assert(sizeof(struct entry_state) == 104, "arch/entry.inc mirrors struct entry_state");
 _Static_assert(offsetof(struct call, result) == 48, "arch/entry.inc mirrors struct call");

@@ -5,6 +5,7 @@
 SELECTOR_KERNEL_CODE equ 0xfd0
 SELECTOR_KERNEL_DATA equ 0xfd8
 EXCEPTION_STUB_SIZE  equ 128
+VECTOR_ANY_INTERRUPT equ 32
 RFLAGS_IF            equ 0x200
 RFLAGS_QUIET         equ 0x2        ; interrupts off; bit 1 is always set
 
@@ -21,6 +22,7 @@ struc state
     .user_exit_end: resq 1
     .msr_log:       resq 1
     .faults_to_step_over: resq 1
+    .user_rflags:   resq 1
 endstruc
 
 struc frame                         ; the start of struct exception_frame

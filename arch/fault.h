@@ -16,6 +16,7 @@ enum vector {
     VECTOR_PF = 14,
     VECTOR_MC = 18,
     EXCEPTION_VECTORS = 32,
+    VECTOR_ANY_INTERRUPT = EXCEPTION_VECTORS, /* see window_interrupt_workloads() */
 };
 
 /* The error code of a page fault (SDM 3A 4.7). */
@@ -30,6 +31,7 @@ typedef uint64_t fault_t;
 #define NO_FAULT            ((fault_t)0)
 #define FAULT(vector, code) (BIT(63) | (fault_t)(vector) << 32 | (uint32_t)(code))
 #define FAULT_GP            FAULT(VECTOR_GP, 0)
+#define FAULT_INTERRUPTED   FAULT(VECTOR_ANY_INTERRUPT, 0)
 #define FAULT_UD            FAULT(VECTOR_UD, 0)
 
 static inline unsigned fault_vector(fault_t fault)

@@ -6,9 +6,14 @@
 #define LAST_SLOT        (TABLE_ENTRIES - 1)
 
 /* Accessed and Dirty start out set: setting them takes an assist, which counters can see. */
+void paging_map_further(uint64_t *table, size_t page, const void *memory, uint64_t flags)
+{
+    table[page] = (uintptr_t)memory | flags | PAGE_PRESENT | PAGE_ACCESSED | PAGE_DIRTY;
+}
+
 void paging_map(struct paging *paging, size_t page, const void *memory, uint64_t flags)
 {
-    paging->tables[0][page] = (uintptr_t)memory | flags | PAGE_PRESENT | PAGE_ACCESSED | PAGE_DIRTY;
+    paging_map_further(paging->tables[0], page, memory, flags);
 }
 
 /* The lower half comes first, because that is where user programs live. The last slot is left to
@@ -29,6 +34,11 @@ static size_t spare_slot(const uint64_t *top)
 static uint64_t pointer_to(const uint64_t *table)
 {
     return (uintptr_t)table | PAGE_PRESENT | PAGE_WRITABLE | PAGE_USER | PAGE_ACCESSED;
+}
+
+void paging_attach(struct paging *paging, const uint64_t *table)
+{
+    paging->tables[1][1] = table ? pointer_to(table) : 0;
 }
 
 static uint64_t slot_address(size_t slot, unsigned levels)

@@ -28,6 +28,11 @@ struct paging {
 /* Sets one of the TABLE_ENTRIES added pages. */
 void paging_map(struct paging *paging, size_t page, const void *memory, uint64_t flags);
 
+/* The same in a table of the caller's, and hangs that behind the added pages. NULL takes it away.
+ */
+void paging_map_further(uint64_t *table, size_t page, const void *memory, uint64_t flags);
+void paging_attach(struct paging *paging, const uint64_t *table);
+
 /* Copies the inherited top level for ring 0, and hangs the added pages in a slot that it does not
  * use. That may be in either half, but is never the last. Returns the address of added page 0. */
 uint64_t paging_inherit(struct paging *paging, const uint64_t *inherited, unsigned levels);

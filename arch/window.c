@@ -53,7 +53,8 @@ static void enter(struct window *window, struct found_state *found)
 {
     found->rflags = read_rflags();
     disable_interrupts();
-    window->entry = (struct entry_state){.window = window, .msr_log = &window->msr_log};
+    window->entry = (struct entry_state){
+        .window = window, .msr_log = &window->msr_log, .user_rflags = RFLAGS_QUIET};
     descriptors_load(&window->descriptors, &window->entry, &found->descriptors);
 
     found->efer = rdmsr(IA32_EFER);
@@ -236,6 +237,14 @@ uint64_t window_step_over_faults(uint64_t count)
 
     entry->faults_to_step_over = count;
     return left;
+}
+
+void window_interrupt_workloads(bool is_on)
+{
+    struct window *window = this_window();
+
+    window->entry.user_rflags = RFLAGS_QUIET | (is_on ? RFLAGS_IF : 0);
+    descriptors_fault_on_interrupts(&window->descriptors, is_on);
 }
 
 void window_write_on_entry(uint32_t msr, uint64_t value)

@@ -52,3 +52,7 @@ void window_write_on_entry(uint32_t msr, uint64_t value);
 /* Lets ring 3 go on after so many #UD or #PF, each from an instruction of two bytes. Returns how
  * many the previous call had left. The end of a window_try() cancels it. */
 uint64_t window_step_over_faults(uint64_t count);
+
+/* While it is on, ring 3 runs with interrupts on, and one of the top priority class ends a workload
+ * with FAULT_INTERRUPTED. The caller holds the others off, and turns this off again. */
+void window_interrupt_workloads(bool is_on);

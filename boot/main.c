@@ -9,7 +9,7 @@
 #include "boot/uefi/finish.h"
 #include "boot/uefi/serial.h"
 #include "boot/uefi/storage.h"
-#include "boot/user_groups.h"
+#include "boot/user_cases.h"
 #include "lib/text.h"
 #include "report/console/screen.h"
 
@@ -72,9 +72,9 @@ static enum status out_of_memory(void)
 
 static enum status validate(struct run *run, struct options *options)
 {
-    groups_add(options);
-    if (!run_list(run))
+    if (!user_cases_add(options) || !run_list(run))
         return out_of_memory();
+    run->report.code = code_as_json(options);
     options_select(options, run->ids, run->case_count, run->selected);
     options_choose_cpus(options, run->enabled, run->processor_count, run->chosen);
     if (options->refusals)
@@ -82,7 +82,7 @@ static enum status validate(struct run *run, struct options *options)
     if (!run_open(run, options) || !run_enumerate(run, options->cpus))
         return out_of_memory();
     run_probe(run);
-    groups_check(options, run);
+    user_cases_check(options, run);
     if (options->refusals) {
         journal_discard(&run->journal);
         return STATUS_REFUSED;
@@ -114,6 +114,7 @@ EFI_STATUS efi_main(EFI_HANDLE image, EFI_SYSTEM_TABLE *system)
 
     enum status status = validate(&run, &options);
     run_release(&run);
+    user_cases_release();
     event_file_release();
     uefi_stop_watchdog();
     return finish(options.finish, status);

@@ -16,8 +16,9 @@ static uint64_t digest_options(const struct run *run, const struct options *opti
     char numbers[64];
     struct span events = event_file_bytes();
     uint64_t digest = digest_add_text(
-        DIGEST_START, FORMAT(numbers, "%u %d %u %d", options->cpus, options->all_pebs_flags,
-                             MAX(options->scale, 1), options->risky == RISKY_NO));
+        DIGEST_START,
+        FORMAT(numbers, "%u %d %u %d %d", options->cpus, options->all_pebs_flags,
+               MAX(options->scale, 1), options->risky == RISKY_NO, options->discovers_constraints));
 
     for (size_t i = 0; i < run->case_count; i++) {
         if (run->selected[i])
@@ -25,11 +26,16 @@ static uint64_t digest_options(const struct run *run, const struct options *opti
     }
     for (size_t i = 0; i < options->group_count; i++) {
         const struct user_group *group = &options->groups[i].group;
+        char buffer[GROUP_DESCRIPTION_SIZE];
+        struct text description = TEXT_IN(buffer);
 
-        digest = digest_add_text(digest, group->text);
-        digest =
-            digest_add_text(digest, FORMAT(numbers, "%u %d", group->workload, group->in_ring_3));
+        group_describe(&description, group);
+        digest = digest_add_text(digest, buffer);
+        digest = digest_add(digest, group->code.bytes.start, group->code.bytes.length);
+        digest = digest_add(digest, group->setup.bytes.start, group->setup.bytes.length);
     }
+    for (size_t i = 0; i < options->probe_count; i++)
+        digest = digest_add_number(digest, options->probes[i].probe.is_forced);
     digest = digest_add(digest, run->chosen, run->processor_count * sizeof(bool));
     return digest_add(digest, events.start, events.length);
 }
@@ -43,8 +49,8 @@ bool run_open(struct run *run, const struct options *options)
     struct cpu_identity cpu;
 
     run->risky = options->risky;
-    run->settings =
-        (struct settings){options->all_pebs_flags, options->scale, .events = event_file_table()};
+    run->settings = (struct settings){options->all_pebs_flags, options->scale,
+                                      options->discovers_constraints, .events = event_file_table()};
     report->kind = matrix_platform_kind();
     machine_read(&report->machine);
     report->boot_cpu = (uint32_t)processors_boot_cpu();

@@ -22,6 +22,7 @@ struct report {
     struct question questions[MOST_QUESTIONS]; /* in order; a place without an id is empty */
     const char *label;
     struct json_part options;
+    struct json_part code; /* the user's; left out without `write` */
     enum platform_kind kind;
     struct machine_inventory machine;
     struct cpu_inventory *cpus; /* those that were chosen, in ascending order */

@@ -28,6 +28,12 @@ enum cause {
     CAUSE_COUNT,
 };
 
+/* What a user's group found, as JSON: see docs/report.schema.json. It is too large for every
+ * result to have room for it. */
+struct group_findings {
+    char counts[48 << 10], samples[96 << 10], branches[8 << 10], fault[768];
+};
+
 /* Empty strings are left out of reports. */
 struct result {
     char id[128];
@@ -41,7 +47,8 @@ struct result {
     char erratum[64];
     char source[128];
     /* Evidence, as JSON that json_is_embeddable() accepts: see docs/report.schema.json. */
-    char registers[4096], suspects[288], checked[288], figure[6144];
-    uint64_t microseconds;   /* that it took; 0 if it did not run */
-    bool excuses_a_mismatch; /* one that did not repeat, which `measured` shows */
+    char registers[4096], suspects[288], checked[288], figure[6144], workload[704];
+    const struct group_findings *findings; /* or NULL; they last until the case runs again */
+    uint64_t microseconds;                 /* that it took; 0 if it did not run */
+    bool excuses_a_mismatch;               /* one that did not repeat, which `measured` shows */
 };

@@ -23,6 +23,11 @@ static const struct {
     {"checked", offsetof(struct stored_result, checked), '['},
     {"registers", offsetof(struct stored_result, registers), '['},
     {"figure", offsetof(struct stored_result, figure), '{'},
+    {"workload", offsetof(struct stored_result, workload), '{'},
+    {"counts", offsetof(struct stored_result, counts), '['},
+    {"samples", offsetof(struct stored_result, samples), '['},
+    {"branches", offsetof(struct stored_result, branches), '['},
+    {"fault", offsetof(struct stored_result, fault), '{'},
 };
 
 static const char **detail_place(struct stored_result *stored, size_t field)
@@ -46,6 +51,8 @@ struct stored_result stored_bare(const char *id, uint32_t cpu, enum verdict verd
 
 struct stored_result stored_result_of(const struct result *result)
 {
+    const struct group_findings *findings = result->findings;
+
     return (struct stored_result){
         .id = result->id,
         .cpu = result->cpu,
@@ -61,6 +68,11 @@ struct stored_result stored_result_of(const struct result *result)
         .checked = result->checked,
         .registers = result->registers,
         .figure = result->figure,
+        .workload = result->workload,
+        .counts = findings ? findings->counts : "",
+        .samples = findings ? findings->samples : "",
+        .branches = findings ? findings->branches : "",
+        .fault = findings ? findings->fault : "",
         .microseconds = result->microseconds,
     };
 }

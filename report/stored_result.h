@@ -9,7 +9,8 @@ struct stored_result {
     enum verdict verdict;
     enum cause cause;                                                     /* of a skip */
     const char *answer, *expected, *measured, *reason, *erratum, *source; /* never NULL */
-    const char *suspects, *checked, *registers, *figure;                  /* JSON; never NULL */
+    const char *suspects, *checked, *registers, *figure, *workload;       /* JSON; never NULL */
+    const char *counts, *samples, *branches, *fault;                      /* likewise */
     uint64_t microseconds;                                                /* 0 if unknown */
     uint32_t number; /* of its case in the matrix */
     bool is_folded;  /* see report/fold.h */
@@ -42,7 +43,7 @@ struct detail {
 /* Lists a skip's cause and those that are not empty, and returns their number. */
 size_t stored_details(const struct stored_result *stored, struct detail details[MAX_DETAILS]);
 
-#define MAX_EVIDENCE 4
+#define MAX_EVIDENCE 9
 
 /* The same for the evidence, whose texts are JSON. */
 size_t stored_evidence(const struct stored_result *stored, struct detail evidence[MAX_EVIDENCE]);

@@ -4,7 +4,12 @@
  *   pmucheck-config NAME CASES [EVENTS] < CONFIG
  *
  * NAME is what the messages call the config, CASES is case-ids.txt, and EVENTS a pmucheck.events.
- * It prints the firmware's messages, and exits with status 2 if one of them is an error. */
+ * It prints the firmware's messages, and exits with status 2 if one of them is an error.
+ *
+ *   pmucheck-config --code-of-config < CONFIG
+ *   pmucheck-config --code-of-arguments < ARGUMENTS
+ *
+ * These print only the files that the groups name, one a line. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -79,22 +84,57 @@ static void add_events(const char *path)
     }
 }
 
-int main(int count, char **arguments)
+static void ignore(struct sink *sink, struct span bytes)
+{
+    (void)sink;
+    (void)bytes;
+}
+
+static void read_options(struct options *options, const char *name, enum file_syntax syntax)
 {
     static char config[OPTIONS_FILE_LIMIT + 1];
+
+    options_read_file(options, name, syntax,
+                      (struct span){config, fread(config, 1, sizeof config, stdin)});
+}
+
+static int list_code(enum file_syntax syntax)
+{
+    static struct sink nowhere = {ignore};
+    static struct options options = {.messages = &nowhere};
+
+    read_options(&options, "", syntax);
+    for (size_t i = 0; i < options.group_count; i++) {
+        const struct user_group *group = &options.groups[i].group;
+
+        if (group_has_code(group))
+            puts(group->code.name);
+        if (group->setup.name[0])
+            puts(group->setup.name);
+    }
+    return EXIT_SUCCESS;
+}
+
+int main(int count, char **arguments)
+{
     static bool selected[MAX_IDS];
     static struct sink output = {print};
     static struct options options = {.messages = &output};
 
+    if (count == 2 && !strcmp(arguments[1], "--code-of-config"))
+        return list_code(SYNTAX_CONFIG);
+    if (count == 2 && !strcmp(arguments[1], "--code-of-arguments"))
+        return list_code(SYNTAX_ARGUMENTS);
     if (count < 3 || count > 4)
         give_up("usage", "pmucheck-config NAME CASES [EVENTS] < CONFIG");
     add_cases(arguments[2]);
     if (count == 4)
         add_events(arguments[3]);
-    options_read_file(&options, arguments[1], SYNTAX_CONFIG,
-                      (struct span){config, fread(config, 1, sizeof config, stdin)});
+    read_options(&options, arguments[1], SYNTAX_CONFIG);
     for (size_t i = 0; i < options.group_count; i++)
         add_id("", span_of(options.groups[i].id));
+    for (size_t i = 0; i < options.probe_count; i++)
+        add_id("", span_of(options.probes[i].id));
     options_select(&options, ids, id_count, selected);
     return options.refusals ? EXIT_REFUSED : EXIT_SUCCESS;
 }

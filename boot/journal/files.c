@@ -5,7 +5,7 @@
 #include "lib/string.h"
 #include "report/console/screen.h"
 
-#define BUFFER_SIZE      (32 * PAGE_SIZE) /* over twice the longest entry */
+#define BUFFER_SIZE      (128 * PAGE_SIZE) /* over twice the longest entry */
 #define FIRST_LINE_LIMIT 512
 #define FILE_LIMIT       (UINT64_C(256) << 20)
 #define RUNS_SEARCHED    1000

@@ -6,3 +6,6 @@
 
 /* `options` must outlive the report. */
 struct json_part options_as_json(const struct options *options);
+
+/* The code that the groups have loaded. It writes nothing if there is none. */
+struct json_part code_as_json(const struct options *options);

@@ -59,14 +59,24 @@ static void set_pebs_flags(struct options *options, const struct given *given)
 
 static void set_scale(struct options *options, const struct given *given)
 {
-    uint64_t scale = 1;
-
-    if (given->value.length &&
-        (!span_to_number(given->value, &scale) || scale < 1 || scale > SCALE_LIMIT))
-        options_refuse(options, given->origin, "scale: \"%.*s\" is not a whole number from 1 to %d",
-                       EXCERPT_ARGS(given->value), SCALE_LIMIT);
+    if (given->value.length)
+        options_take_count(options, given->origin, "scale", given->value, SCALE_LIMIT,
+                           &options->scale);
     else
-        options->scale = (unsigned)scale;
+        options->scale = 1;
+}
+
+const char *const constraints_names[] = {[false] = "listed", [true] = "discover"};
+
+static void set_constraints(struct options *options, const struct given *given)
+{
+    size_t chosen = options_choose(options, given->origin, "constraints", given->value,
+                                   constraints_names, COUNT_OF(constraints_names));
+
+    if (chosen < COUNT_OF(constraints_names)) {
+        options->discovers_constraints = chosen;
+        options->constraints_origin = given->origin;
+    }
 }
 
 const char *const risky_names[] = {
@@ -97,6 +107,11 @@ static void add_group(struct options *options, const struct given *given)
     options_add_group(options, given->origin, given->value);
 }
 
+static void add_probe(struct options *options, const struct given *given)
+{
+    options_add_probe(options, given->origin, given->value);
+}
+
 static const struct key {
     const char *name;
     void (*set)(struct options *options, const struct given *given);
@@ -112,6 +127,8 @@ static const struct key {
     {.name = "group", .set = add_group},
     {.name = "serial", .set = set_serial},
     {.name = "scale", .set = set_scale},
+    {.name = "probe", .set = add_probe},
+    {.name = "constraints", .set = set_constraints},
 };
 
 bool options_is_key(struct span typed)

@@ -4,6 +4,7 @@
 #include "drivers/platform/uart.h"
 #include "report/sink.h"
 #include "tests/user/group.h"
+#include "tests/user/probe.h"
 
 /* In bytes. */
 #define OPTIONS_FILE_LIMIT 65536
@@ -11,6 +12,7 @@
 #define LABEL_LIMIT        255
 
 #define GROUPS_LIMIT 16
+#define PROBES_LIMIT 64
 
 /* A file that is no configuration at all should not scroll its first error off the screen. */
 #define REFUSALS_SHOWN 8
@@ -35,9 +37,9 @@ enum cpu_choice {
     CPUS_LISTED,
 };
 
-/* The words that choose those values, and `all_pebs_flags`. A list of CPUs has none. */
-extern const char *const finish_names[], *const risky_names[], *const cpu_choice_names[],
-                                                                   *const pebs_flags_names[];
+/* The words that choose those values, and the two switches. A list of CPUs has none. */
+extern const char *const finish_names[], *const risky_names[], *const cpu_choice_names[];
+extern const char *const pebs_flags_names[], *const constraints_names[];
 
 /* Where a value was given. */
 struct origin {
@@ -54,6 +56,13 @@ struct group_request {
     struct user_group group;
     struct origin origin;
     char id[sizeof "sched.group.NN"];
+    bool names_ring;
+};
+
+struct probe_request {
+    struct user_probe probe;
+    struct origin origin;
+    char id[sizeof "msr.probe.0xffffffff"];
 };
 
 struct serial_option {
@@ -71,10 +80,14 @@ struct options {
     enum risky risky;
     struct serial_option serial;
     bool all_pebs_flags;
+    bool discovers_constraints;
+    struct origin constraints_origin;
     unsigned scale; /* 0 stands for 1 */
     char label[LABEL_LIMIT + 1];
     struct group_request groups[GROUPS_LIMIT];
     size_t group_count;
+    struct probe_request probes[PROBES_LIMIT];
+    size_t probe_count;
 
     struct sink *messages;
     unsigned refusals;
@@ -105,8 +118,12 @@ void options_set_patterns(struct options *options, struct patterns *patterns, st
 /* Sets `selected[i]` if the case `ids[i]` is to run. */
 void options_select(struct options *options, const char *const *ids, size_t count, bool *selected);
 
-/* An empty value drops the groups so far. */
+/* An empty value drops the groups, or the probes, so far. */
 void options_add_group(struct options *options, struct origin origin, struct span value);
+void options_add_probe(struct options *options, struct origin origin, struct span value);
+
+/* Whether a group's file has to be assembled. */
+bool is_source_file(const char *name);
 
 void options_set_serial(struct options *options, struct origin origin, struct span value);
 
@@ -117,6 +134,13 @@ void options_choose_cpus(struct options *options, const bool *enabled, size_t co
 
 /* Takes the next item of a list. Passes over empty ones, such as the one after a final comma. */
 bool options_take_item(struct span *list, struct span *item);
+
+/* Takes what comes before the next blank or `=`, and the blanks after it. */
+struct span options_take_word(struct span *rest);
+
+/* False, after a refusal, unless it is a whole number from 1 to `most`. */
+bool options_take_count(struct options *options, struct origin origin, const char *what,
+                        struct span typed, uint32_t most, uint32_t *count);
 
 /* Returns `count`, after a refusal, if what was typed is none of the names. */
 size_t options_choose(struct options *options, struct origin origin, const char *what,

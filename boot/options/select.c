@@ -4,6 +4,7 @@
 #include "lib/match.h"
 #include "lib/text.h"
 #include "report/console/screen.h"
+#include "tests/user/sweep.h"
 
 struct selection {
     const char *const *ids;
@@ -101,19 +102,41 @@ static bool any_selected(const struct selection *selection)
     return false;
 }
 
-/* Whoever writes a group wants it run, unless `only` picks among the groups by their ids. */
-static void keep_groups(const struct options *options, const struct selection *selection)
+static bool has_sweep(const struct selection *selection)
+{
+    for (size_t i = 0; i < selection->count; i++) {
+        if (span_is(span_of(selection->ids[i]), SWEEP_LIST_ID))
+            return true;
+    }
+    return false;
+}
+
+/* Whoever writes a group or a probe wants it run, unless `only` picks among them by their ids. */
+static void keep_all(const struct options *options, const struct selection *selection,
+                     const char *const *ids, size_t count)
 {
     struct span list = span_of(options->only.list), pattern;
 
     while (options_take_item(&list, &pattern)) {
-        for (size_t i = 0; i < options->group_count; i++) {
-            if (glob_matches(pattern, options->groups[i].id))
+        for (size_t i = 0; i < count; i++) {
+            if (glob_matches(pattern, ids[i]))
                 return;
         }
     }
+    for (size_t i = 0; i < count; i++)
+        mark(selection, span_of(ids[i]), true);
+}
+
+static void keep_users_cases(const struct options *options, const struct selection *selection)
+{
+    const char *groups[GROUPS_LIMIT], *probes[PROBES_LIMIT];
+
     for (size_t i = 0; i < options->group_count; i++)
-        mark(selection, span_of(options->groups[i].id), true);
+        groups[i] = options->groups[i].id;
+    for (size_t i = 0; i < options->probe_count; i++)
+        probes[i] = options->probes[i].id;
+    keep_all(options, selection, groups, options->group_count);
+    keep_all(options, selection, probes, options->probe_count);
 }
 
 void options_select(struct options *options, const char *const *ids, size_t count, bool *selected)
@@ -121,6 +144,10 @@ void options_select(struct options *options, const char *const *ids, size_t coun
     const struct selection selection = {ids, count, selected};
     unsigned earlier_refusals = options->refusals;
 
+    if (options->discovers_constraints && !has_sweep(&selection))
+        options_refuse(
+            options, options->constraints_origin,
+            "constraints=discover needs the event lists that --events puts on the stick");
     for (size_t i = 0; i < count; i++)
         selected[i] = !options->only.list[0];
     apply(options, &selection, &options->only);
@@ -130,7 +157,7 @@ void options_select(struct options *options, const char *const *ids, size_t coun
         options_refuse(options, options->only.origin, "only leaves no case to run");
         return;
     }
-    keep_groups(options, &selection);
+    keep_users_cases(options, &selection);
     apply(options, &selection, &options->skip);
     if (options->skip.list[0] && !any_selected(&selection))
         options_refuse(options, options->skip.origin, "skip leaves no case to run");

@@ -49,3 +49,28 @@ bool options_take_item(struct span *list, struct span *item)
     }
     return false;
 }
+
+struct span options_take_word(struct span *rest)
+{
+    struct span word = {rest->start, 0};
+
+    while (word.length < rest->length && (unsigned char)rest->start[word.length] > ' ' &&
+           rest->start[word.length] != '=')
+        word.length++;
+    *rest = span_trim((struct span){rest->start + word.length, rest->length - word.length});
+    return word;
+}
+
+bool options_take_count(struct options *options, struct origin origin, const char *what,
+                        struct span typed, uint32_t most, uint32_t *count)
+{
+    uint64_t number;
+
+    if (!span_to_number(typed, &number) || number < 1 || number > most) {
+        options_refuse(options, origin, "%s: \"%.*s\" is not a whole number from 1 to %u", what,
+                       EXCERPT_ARGS(typed), most);
+        return false;
+    }
+    *count = (uint32_t)number;
+    return true;
+}

@@ -133,8 +133,13 @@ static uint64_t deposit(uint64_t value, uint64_t field)
 
 static bool outside_mask(struct encoder *encoder, const char *field)
 {
-    return fail(encoder, "%s is outside this core's config mask, %#lx", field,
-                encoder->config_mask);
+    return fail(encoder, "%s is outside this core's config mask, %#lx%s", field,
+                encoder->config_mask, encoder->event->is_forced ? "" : PERF_FORCE_HINT);
+}
+
+static bool refuse_pin_control(struct encoder *encoder)
+{
+    return fail(encoder, "pc, bit 19, drives a pin of the package, and is never set");
 }
 
 static bool apply_field(struct encoder *encoder, enum perf_term term)
@@ -143,6 +148,8 @@ static bool apply_field(struct encoder *encoder, enum perf_term term)
     uint64_t field = encoder->fields[term] & encoder->config_mask;
     unsigned width = bit_count(field);
 
+    if (value && term == TERM_PC)
+        return refuse_pin_control(encoder);
     if (value && !field)
         return outside_mask(encoder, perf_term_names[term]);
     if (value > low_bits(width))
@@ -158,6 +165,8 @@ static bool check_config(struct encoder *encoder)
     uint64_t strays = encoder->out->selector & ~encoder->config_mask;
     char name[sizeof "config bit NN"];
 
+    if (strays & EVTSEL_PC)
+        return refuse_pin_control(encoder);
     if (strays & encoder->fields[TERM_UMASK])
         return outside_mask(encoder, "the second byte of umask");
     for (enum perf_term term = TERM_EVENT; term < TERM_CONFIG1; term++) {
@@ -178,13 +187,37 @@ static bool apply_config(struct encoder *encoder)
     return check_config(encoder);
 }
 
+/* The register that the event reads, or else the first that the term can stand for. */
+static bool force_extra(struct encoder *encoder, enum perf_term term, enum extra_register source)
+{
+    struct extra_registers extra = *encoder->pool.extra;
+
+    if (term == TERM_CONFIG1 && source == EXTRA_REGISTER_COUNT)
+        return fail(encoder, "config1 names no register for this event; use the register's term");
+    if (!(registers_of[term] & BIT(source)))
+        source = (enum extra_register)lowest_bit(registers_of[term]);
+    if (term != TERM_CONFIG1)
+        extra.off_module = term == TERM_OFFMODULE_RSP;
+    encoder->out->forced_msr = extra_register_msr(&extra, source);
+    return true;
+}
+
+static uint64_t mask_of_register(const struct extra_registers *extra, enum extra_register source)
+{
+    if (BIT(source) & EXTRA_OFFCORE)
+        return extra->offcore[0] | extra->offcore[1] | extra->offcore_disputed;
+    if (source == EXTRA_LOAD_LATENCY)
+        return extra->load_latency;
+    return source == EXTRA_FRONTEND ? extra->frontend : UINT64_MAX;
+}
+
 static bool apply_config1(struct encoder *encoder)
 {
     const struct extra_registers *extra = encoder->pool.extra;
     enum extra_register source = event_extra_register(&encoder->pool, encoder->out->selector);
-    uint64_t responses = extra->offcore[0] | extra->offcore[1] | extra->offcore_disputed;
+    uint64_t responses = mask_of_register(extra, EXTRA_OFFCORE_0);
     const uint64_t masks[TERM_PERIOD] = {
-        [TERM_CONFIG1] = UINT64_MAX,
+        [TERM_CONFIG1] = mask_of_register(extra, source),
         [TERM_OFFCORE_RSP] = extra->off_module ? 0 : responses,
         [TERM_OFFMODULE_RSP] = extra->off_module ? responses : 0,
         [TERM_LDLAT] = extra->load_latency,
@@ -199,15 +232,49 @@ static bool apply_config1(struct encoder *encoder)
 
         if (!perf_event_has(encoder->event, term))
             continue;
-        if (!masks[term])
-            return fail(encoder, "this core has no %s", perf_term_names[term]);
-        if (value & ~masks[term])
-            return fail(encoder, "%s=%#lx is outside this core's mask for it, %#lx",
-                        perf_term_names[term], value, masks[term]);
-        if (value && !(registers_of[term] & BIT(source)))
-            return fail(encoder, "this event takes no %s", perf_term_names[term]);
         encoder->out->extra = value;
+
+        bool is_its_register = !value || registers_of[term] & BIT(source);
+
+        if (masks[term] && !(value & ~masks[term]) && is_its_register)
+            return true;
+        if (encoder->pmu->kind != PMU_ARCHITECTURAL)
+            return fail(encoder, "this core has no %s", perf_term_names[term]);
+        if (encoder->event->is_forced)
+            return force_extra(encoder, term, source);
+        if (!masks[term])
+            return fail(encoder, "this core has no %s" PERF_FORCE_HINT, perf_term_names[term]);
+        if (value & ~masks[term])
+            return fail(encoder, "%s=%#lx is outside this core's mask for it, %#lx" PERF_FORCE_HINT,
+                        perf_term_names[term], value, masks[term]);
+        return fail(encoder, "this event takes no %s" PERF_FORCE_HINT, perf_term_names[term]);
     }
+    return true;
+}
+
+/* A counter that CPUID does not list can be forced only where no other register has its address. */
+static bool apply_counter(struct encoder *encoder)
+{
+    const struct pmu *pmu = encoder->pmu;
+    const struct perf_event *event = encoder->event;
+    struct event *out = encoder->out;
+    uint64_t number = event->values[TERM_COUNTER];
+    uint64_t possible = pmu->kind == PMU_ARCHITECTURAL ? pmu_addressable_counters(pmu->version) : 0;
+
+    if (!perf_event_has(event, TERM_COUNTER))
+        return true;
+    if (event->is_forced)
+        out->pinned_to = 0;
+    if (number == PERF_EACH_COUNTER)
+        return true;
+    if (!(BIT(number) & (pmu->counters | (event->is_forced ? possible : 0))))
+        return fail(encoder, "this core has no %s, only %s%s", counter_name((unsigned)number).text,
+                    counter_names(pmu->counters).text,
+                    BIT(number) & possible ? PERF_FORCE_HINT : "");
+    if (out->pinned_to && !(out->pinned_to & BIT(number)))
+        return fail(encoder, "the event list allows it only %s" PERF_FORCE_HINT,
+                    counter_names(out->pinned_to & GENERAL_COUNTERS).text);
+    out->pinned_to = BIT(number);
     return true;
 }
 
@@ -237,6 +304,7 @@ static bool apply_precision(struct encoder *encoder)
     out->precise = encoder->event->most_precise ? most : least;
     while (out->precise > least && !event_counters(&encoder->pool, out))
         out->precise--;
+    out->is_forced = encoder->event->is_forced;
     return true;
 }
 
@@ -254,13 +322,13 @@ bool perf_encode(const struct pmu *pmu, const struct event_list *list,
         .out = encoded,
         .error = error,
         .fields = is_intel ? intel_fields : amd_fields,
-        .config_mask = takes & ~DRIVER_BITS,
+        .config_mask = (event->is_forced ? ~EVTSEL_PC : takes) & ~DRIVER_BITS,
         .pool = counter_pool_of(pmu),
     };
 
     *encoded = (struct event){0};
     if (!check_unit(&encoder) || !resolve_symbol(&encoder) || !apply_config(&encoder) ||
-        !apply_config1(&encoder))
+        !apply_config1(&encoder) || !apply_counter(&encoder))
         return false;
     encoded->selector |= (event->user || !event->kernel ? EVTSEL_USR : 0) |
                          (event->kernel || !event->user ? EVTSEL_OS : 0);

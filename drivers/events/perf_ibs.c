@@ -48,6 +48,8 @@ static const unsigned features_for[TERM_COUNT][IBS_ENGINES] = {
     [TERM_PERIOD] = {IBS_HAS_FETCH, IBS_HAS_OP},
     [TERM_NAME] = {IBS_HAS_FETCH, IBS_HAS_OP},
     [TERM_SWFILT] = {IBS_HAS_FETCH, IBS_HAS_OP},
+    [TERM_FREQ] = {IBS_HAS_FETCH, IBS_HAS_OP},
+    [TERM_PERCORE] = {IBS_HAS_FETCH, IBS_HAS_OP},
     [TERM_L3MISSONLY] = {IBS_HAS_L3_FILTER, IBS_HAS_L3_FILTER},
     [TERM_RAND_EN] = {[IBS_FETCH] = IBS_HAS_FETCH},
     [TERM_CNT_CTL] = {[IBS_OP] = IBS_HAS_OP_COUNTING},
@@ -99,6 +101,8 @@ bool perf_encode_ibs(const struct pmu *pmu, const struct event_list *list,
                            ibs_engines[engine].least_period, ibs_longest_period(pmu, engine));
     if (names_an_engine(event))
         return apply_terms(pmu, event, plan, error);
+    if (perf_event_has(event, TERM_COUNTER))
+        return perf_refuse(error, event, "IBS samples it, and takes no counter");
     plan->counts_ops = counted_as(pmu, list, *event) == RETIRED_OPS;
     return !plan->counts_ops || pmu->ibs & IBS_HAS_OP_COUNTING ||
            perf_refuse(error, event, "this core's IBS counts only cycles");

@@ -6,11 +6,12 @@
  */
 #include "drivers/events/perf_syntax.h"
 
+#include "drivers/pmu/pmu.h"
 #include "lib/match.h"
 
 const char *const perf_unit_names[UNIT_COUNT] = {
     [UNIT_CPU] = "cpu",       [UNIT_CORE] = "cpu_core",       [UNIT_ATOM] = "cpu_atom",
-    [UNIT_IBS_OP] = "ibs_op", [UNIT_IBS_FETCH] = "ibs_fetch",
+    [UNIT_IBS_OP] = "ibs_op", [UNIT_IBS_FETCH] = "ibs_fetch", [UNIT_MSR] = "msr",
 };
 
 const char *const perf_term_names[TERM_COUNT] = {
@@ -32,6 +33,9 @@ const char *const perf_term_names[TERM_COUNT] = {
     [TERM_FRONTEND] = "frontend",
     [TERM_PERIOD] = "period",
     [TERM_NAME] = "name",
+    [TERM_COUNTER] = "counter",
+    [TERM_FREQ] = "freq",
+    [TERM_PERCORE] = "percore",
     [TERM_CNT_CTL] = "cnt_ctl",
     [TERM_L3MISSONLY] = "l3missonly",
     [TERM_RAND_EN] = "rand_en",
@@ -106,7 +110,9 @@ static struct span take_word(struct parser *parser)
 
 static bool is_at_setting(struct parser parser)
 {
-    return take_word(&parser).length && take(&parser, "=");
+    struct span word = take_word(&parser);
+
+    return word.length && (take(&parser, "=") || name_matches(word, PERF_FORCE));
 }
 
 static size_t index_of(struct span word, const char *const *names, size_t count)
@@ -125,6 +131,15 @@ static bool unknown(struct parser *parser, const char *what, struct span word,
                 names[nearest_name(word, names, count)]);
 }
 
+static unsigned idle_modifier(char letter)
+{
+    for (unsigned i = 0; IDLE_MODIFIERS[i]; i++) {
+        if (IDLE_MODIFIERS[i] == letter)
+            return 1U << i;
+    }
+    return 0;
+}
+
 static bool apply_modifiers(struct parser *parser, struct span word, struct perf_event *event)
 {
     for (size_t i = 0; i < word.length; i++) {
@@ -138,10 +153,13 @@ static bool apply_modifiers(struct parser *parser, struct span word, struct perf
             event->precise++;
         else if (letter == 'P')
             event->most_precise = true;
-        else if (letter == 'D')
-            event->pinned = true;
+        else if (letter == 'W')
+            event->is_weak = true;
+        else if (idle_modifier(letter))
+            event->idle_modifiers |= idle_modifier(letter);
         else
-            return fail(parser, "unknown modifier in \"%.*s\" (valid: u, k, p, pp, ppp, P, D)",
+            return fail(parser,
+                        "unknown modifier in \"%.*s\" (valid: the letters ukpPW" IDLE_MODIFIERS ")",
                         PERF_EXCERPT(word));
     }
     return event->precise <= PERF_MAX_PRECISE || fail(parser, "ppp is the most precise there is");
@@ -211,6 +229,24 @@ static bool parse_label(struct parser *parser, struct perf_event *event)
     return event->label.length ? give(parser, event, TERM_NAME, 0) : expected(parser, "a name");
 }
 
+static bool parse_counter(struct parser *parser, struct perf_event *event)
+{
+    struct span word = take_word(parser);
+    char name[sizeof "fixedNN"];
+
+    if (name_matches(word, "each"))
+        return give(parser, event, TERM_COUNTER, PERF_EACH_COUNTER);
+    for (unsigned number = 0; number < FIRST_FIXED_COUNTER; number++) {
+        if (name_matches(word, FORMAT(name, "%u", number)) ||
+            name_matches(word, FORMAT(name, "pmc%u", number)))
+            return give(parser, event, TERM_COUNTER, number);
+        if (name_matches(word, FORMAT(name, "fixed%u", number)))
+            return give(parser, event, TERM_COUNTER, FIXED_COUNTER(number));
+    }
+    return fail(parser, "counter takes a number such as 5, fixed1 or each, not \"%.*s\"",
+                PERF_EXCERPT(word));
+}
+
 static bool parse_term(struct parser *parser, struct perf_event *event)
 {
     struct span word = take_word(parser);
@@ -222,12 +258,15 @@ static bool parse_term(struct parser *parser, struct perf_event *event)
     if (!take(parser, "=")) {
         if (term == TERM_COUNT)
             return set_base(parser, event, word);
-        return term == TERM_NAME ? expected(parser, "\"=\"") : give(parser, event, term, 1);
+        return term == TERM_NAME || term == TERM_COUNTER ? expected(parser, "\"=\"")
+                                                         : give(parser, event, term, 1);
     }
     if (term == TERM_COUNT)
         return unknown(parser, "term", word, perf_term_names, TERM_COUNT);
     if (term == TERM_NAME)
         return parse_label(parser, event);
+    if (term == TERM_COUNTER)
+        return parse_counter(parser, event);
     word = take_word(parser);
     if (!span_to_number(word, &value))
         return fail(parser, "%s takes a decimal or 0x number of up to 64 bits, not \"%.*s\"",
@@ -254,6 +293,9 @@ static bool check_base(struct parser *parser, const struct perf_event *event, st
     if (event->unit == UNIT_IBS_OP || event->unit == UNIT_IBS_FETCH)
         return !event->symbol.length ||
                unknown(parser, "term", event->symbol, perf_term_names, TERM_COUNT);
+    if (event->unit == UNIT_MSR)
+        return (name_matches(event->symbol, "tsc") && !(event->given & ~BIT(TERM_NAME))) ||
+               fail(parser, "msr/tsc/ is the only event of that PMU, and name its only term");
     if (!event->symbol.length)
         return has_code || fail(parser, "%.*s/.../ names no event", PERF_EXCERPT(first));
     if (!has_code)
@@ -323,9 +365,9 @@ static bool close_group(struct parser *parser, struct perf_group *group)
 bool perf_parse_group(struct span *rest, struct perf_group *group, struct text *error)
 {
     struct parser parser = {*rest, error};
-    bool has_braces = take(&parser, "{");
 
-    if (!parse_events(&parser, group) || (has_braces && !close_group(&parser, group)))
+    group->has_braces = take(&parser, "{");
+    if (!parse_events(&parser, group) || (group->has_braces && !close_group(&parser, group)))
         return false;
     *rest = span_trim(parser.rest);
     return !rest->length || is_at_setting(parser) || expected(&parser, "the end of the group");

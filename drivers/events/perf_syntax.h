@@ -16,6 +16,7 @@ enum perf_unit {
     UNIT_ATOM,
     UNIT_IBS_OP,
     UNIT_IBS_FETCH,
+    UNIT_MSR, /* of which only the TSC is on offer */
     UNIT_COUNT,
 };
 
@@ -39,6 +40,9 @@ enum perf_term {
     TERM_FRONTEND,
     TERM_PERIOD,
     TERM_NAME,
+    TERM_COUNTER,
+    TERM_FREQ,
+    TERM_PERCORE,
     TERM_CNT_CTL,
     TERM_L3MISSONLY,
     TERM_RAND_EN,
@@ -48,6 +52,16 @@ enum perf_term {
 
 /* The switches that only IBS has. */
 #define IBS_TERMS BITS(TERM_SWFILT, TERM_CNT_CTL)
+
+/* The terms and the modifiers that ask something of an operating system, and so change nothing. */
+#define IDLE_TERMS     (BIT(TERM_FREQ) | BIT(TERM_PERCORE))
+#define IDLE_MODIFIERS "DSeGHIbh"
+
+/* The value of `counter=each`. Any other is a counter's number, as in drivers/pmu/pmu.h. */
+#define PERF_EACH_COUNTER 64
+
+/* The one setting after a group that has no value. */
+#define PERF_FORCE "force"
 
 extern const char *const perf_unit_names[UNIT_COUNT];
 extern const char *const perf_term_names[TERM_COUNT];
@@ -60,15 +74,19 @@ struct perf_event {
     uint32_t given; /* a bit for each term. A raw event, such as r01c2, gives TERM_CONFIG. */
     uint64_t values[TERM_COUNT];
     unsigned precise; /* how many p */
-    bool user, kernel, most_precise, pinned;
+    bool user, kernel, most_precise;
+    bool is_weak;
+    unsigned idle_modifiers; /* a bit for each letter of IDLE_MODIFIERS */
+    bool is_forced;          /* the caller's to set: no table or mask is to refuse it */
 };
 
 struct perf_group {
     size_t count;
+    bool has_braces;
     struct perf_event events[PERF_MAX_EVENTS];
 };
 
-/* Takes one group off the front of `rest`, and leaves nothing or a `key=value` that follows it.
+/* Takes one group off the front of `rest`, and leaves nothing or the settings that follow it.
  * Otherwise it returns false, and appends what is wrong. */
 bool perf_parse_group(struct span *rest, struct perf_group *group, struct text *error);
 

@@ -44,14 +44,15 @@ enum ibs_feature {
 #define IBS_PERIOD_UNIT 16
 #define IBS_MAX_COUNT   BITS(15, 0)
 
-#define IBS_FETCH_COUNT          BITS(31, 16)
-#define IBS_FETCH_ENABLE         BIT(48)
-#define IBS_FETCH_VALID          BIT(49)
-#define IBS_FETCH_COMPLETE       BIT(50)
-#define IBS_FETCH_PHYSICAL_VALID BIT(52)
-#define IBS_FETCH_TLB_MISS       BIT(55)
-#define IBS_FETCH_RANDOM         BIT(57)
-#define IBS_FETCH_L3_MISS_ONLY   BIT(59)
+#define IBS_FETCH_COUNT            BITS(31, 16)
+#define IBS_FETCH_LATENCY(control) bit_field(control, 47, 32)
+#define IBS_FETCH_ENABLE           BIT(48)
+#define IBS_FETCH_VALID            BIT(49)
+#define IBS_FETCH_COMPLETE         BIT(50)
+#define IBS_FETCH_PHYSICAL_VALID   BIT(52)
+#define IBS_FETCH_TLB_MISS         BIT(55)
+#define IBS_FETCH_RANDOM           BIT(57)
+#define IBS_FETCH_L3_MISS_ONLY     BIT(59)
 
 #define IBS_REFILL_LATENCY(extended) bit_field(extended, 15, 0)
 

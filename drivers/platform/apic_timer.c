@@ -37,7 +37,7 @@
 /* Long enough for a virtual CPU whose host is busy. */
 #define PATIENCE_TICKS (APIC_TIMER_DELAY * 256)
 
-static bool timer_stops_in_halt(void)
+bool apic_timer_stops_in_halt(void)
 {
     struct cpu_identity cpu;
     uint64_t message = 0;
@@ -83,8 +83,6 @@ const char *apic_timer_acquire(struct apic_timer *timer, const struct apic *apic
 {
     if (apic->mode == APIC_ABSENT)
         return "the local APIC is disabled";
-    if (timer_stops_in_halt())
-        return "C1E is on, which can stop the APIC timer in HLT";
 
     timer->apic = apic;
     save(timer);
@@ -103,9 +101,10 @@ const char *apic_timer_acquire(struct apic_timer *timer, const struct apic *apic
     return apic_timer_finish(timer) ? NULL : "the APIC timer's interrupt does not arrive";
 }
 
-void apic_timer_arm(const struct apic_timer *timer)
+void apic_timer_arm(const struct apic_timer *timer, unsigned delays)
 {
-    apic_write(timer->apic, APIC_INITIAL_COUNT, timer->delay);
+    apic_write(timer->apic, APIC_INITIAL_COUNT,
+               (uint32_t)MIN((uint64_t)timer->delay * delays, UINT32_MAX));
 }
 
 /* Takes the interrupt if it is pending, and acknowledges it if it has been taken. */
@@ -117,6 +116,12 @@ static bool acknowledge(const struct apic *apic)
         return false;
     apic_write(apic, APIC_EOI, 0);
     return true;
+}
+
+void apic_timer_cancel(const struct apic_timer *timer)
+{
+    apic_write(timer->apic, APIC_INITIAL_COUNT, 0);
+    acknowledge(timer->apic);
 }
 
 bool apic_timer_finish(const struct apic_timer *timer)
@@ -138,8 +143,7 @@ void apic_timer_release(struct apic_timer *timer)
     if (!apic)
         return;
     /* A case that ended early may have left a one-shot, and the firmware has no handler for it. */
-    apic_write(apic, APIC_INITIAL_COUNT, 0);
-    acknowledge(apic);
+    apic_timer_cancel(timer);
 
     apic_write(apic, APIC_DIVIDER, timer->found.divider);
     apic_write(apic, APIC_LVT_TIMER, timer->found.lvt);

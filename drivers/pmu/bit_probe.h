@@ -16,3 +16,6 @@ struct bit_probe {
 /* Runs inside a window, and puts the register's value back. No write has two bits set, so a
  * selector never counts, and never has pin control together with its enable. */
 struct bit_probe probe_bits(uint32_t msr, uint64_t bits);
+
+/* For a register of unknown use: every other bit keeps the value that it had. */
+struct bit_probe probe_bits_in_place(uint32_t msr, uint64_t bits);

@@ -54,7 +54,12 @@ static uint64_t without_skid(const struct constraints *tables, struct demand dem
     return tables->skidless ? demand.counters & tables->skidless : demand.counters;
 }
 
-struct demand event_demand(const struct counter_pool *pool, const struct event *event)
+static uint64_t accepted(const struct counter_pool *pool, const struct event *event)
+{
+    return event->pinned_to ? pool->present & event->pinned_to : pool->present;
+}
+
+static struct demand by_the_tables(const struct counter_pool *pool, const struct event *event)
 {
     const struct constraints *tables = pool->constraints;
     uint64_t selector = event->precise ? sampled_selector(tables, event) : event->selector;
@@ -76,7 +81,33 @@ struct demand event_demand(const struct counter_pool *pool, const struct event *
         demand.counters &= ~pool->needing_os;
     if (row->flags & CONSTRAINT_PAIR)
         demand.counters &= pool->present >> 1;
-    demand.counters &= event->pinned_to ? pool->present & event->pinned_to : pool->present;
+    demand.counters &= accepted(pool, event);
+    return demand;
+}
+
+/* No force makes a fixed counter count another event, nor a general one count a pseudo-event. */
+static uint64_t forced_counters(const struct counter_pool *pool, const struct event *event)
+{
+    const struct constraint_table *table = &pool->constraints->counting;
+    uint64_t selector = event->selector;
+    uint64_t fixed = constraint_find(table, selector)->counters & ~GENERAL_COUNTERS;
+    uint64_t number = bit_field(selector - PSEUDO_EVENT_FIXED(0), 15, 8);
+
+    if (table->split_event || selector & EVTSEL_EVENT(0xff, 0))
+        return GENERAL_COUNTERS |
+               (event->pinned_to & GENERAL_COUNTERS ? 0 : fixed & event->pinned_to);
+    return number < FIRST_FIXED_COUNTER && !(selector & FILTER_BITS) ? BIT(FIXED_COUNTER(number))
+                                                                     : 0;
+}
+
+struct demand event_demand(const struct counter_pool *pool, const struct event *event)
+{
+    struct demand demand = by_the_tables(pool, event);
+
+    if (!demand.counters && event->is_forced) {
+        demand.counters = forced_counters(pool, event) & accepted(pool, event);
+        demand.flags = 0;
+    }
     return demand;
 }
 

@@ -111,7 +111,10 @@ bool assign_extra_registers(const struct counter_pool *pool, const struct event 
         claims.named[event] = (uint8_t)event_extra_register(pool, events[event].selector);
         if (BIT(claims.named[event]) & EXTRA_OFFCORE && pool->extra->offcore_per_counter)
             claims.named[event] = EXTRA_OFFCORE_0 + schedule->counter_of[event];
-        if (claims.named[event] != EXTRA_REGISTER_COUNT) {
+        if (events[event].forced_msr) {
+            schedule->setting_of[event].extra_msr = events[event].forced_msr;
+            schedule->setting_of[event].extra_value = events[event].extra;
+        } else if (claims.named[event] != EXTRA_REGISTER_COUNT) {
             claims.users |= BIT(event);
             claim(pool, events, event, &claims);
         }

@@ -17,9 +17,11 @@
 struct event {
     const char *name;
     uint64_t selector;
-    unsigned precise;   /* 0 counts; 1 to 3 sample with PEBS, as perf's p, pp and ppp */
-    uint64_t extra;     /* Linux's config1; ignored if the event has no extra register */
-    uint64_t pinned_to; /* if not 0, it accepts only these counters */
+    unsigned precise;    /* 0 counts; 1 to 3 sample with PEBS, as perf's p, pp and ppp */
+    uint64_t extra;      /* Linux's config1; ignored if the event has no extra register */
+    uint64_t pinned_to;  /* if not 0, it accepts only these counters */
+    bool is_forced;      /* where the tables give it no counter, any general one will do */
+    uint32_t forced_msr; /* unless 0, it takes `extra`, whatever the tables say of either */
 };
 
 struct counter_pool {

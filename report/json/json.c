@@ -122,6 +122,10 @@ static void write_machine(struct sink *sink, const struct report *report)
         report->options.write(sink, report->options.source);
     else
         sink_print(sink, "null");
+    if (report->code.write) {
+        sink_print(sink, ",\n  \"code\": ");
+        report->code.write(sink, report->code.source);
+    }
     sink_print(sink, ",\n  \"platform\": ");
     json_platform(sink, report);
 }

@@ -3,7 +3,7 @@
 
 #include "selftest/firmware/capture.h"
 
-#include "tests/user/group.h"
+#include "tests/user/group_plan.h"
 
 /* With all that the design's most capable part has. */
 struct pmu sample_pmu(const char *design);

@@ -170,7 +170,7 @@ static void damaged_groups_are_planned_or_explained(void **state)
             continue;
         planned++;
         for (size_t i = 0; i < plan.count; i++) {
-            unsigned counter = plan.schedule.counter_of[i];
+            unsigned counter = plan.turn.schedule.counter_of[i];
 
             assert_true(plan.events[i].name[0] && strstr(text, plan.events[i].name));
             assert_true(pmu.counters & BIT(counter));

@@ -45,7 +45,7 @@ static void the_first_event_is_encoded(void **state)
     (void)state;
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         assert_string_equal(refusal_on(rows[i].design, rows[i].text), "");
-        assert_int_equal(plan.schedule.setting_of[0].selector, rows[i].selector);
+        assert_int_equal(plan.turn.schedule.setting_of[0].selector, rows[i].selector);
         assert_int_equal(plan.events[0].precise, rows[i].precise);
     }
 }
@@ -130,7 +130,7 @@ static void flags_under_pebs_are_undefined(void **state)
     (void)state;
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         assert_string_equal(refusal_on(rows[i].design, rows[i].text), "");
-        assert_int_equal(group_plan_is_undefined(&plan), rows[i].undefined);
+        assert_int_equal(plan.is_undefined, rows[i].undefined);
         assert_int_equal(plan.bends_tables, rows[i].bends_tables);
     }
 }
@@ -165,7 +165,7 @@ static void ibs_events_take_no_counter(void **state)
 
 static void off_module_events_keep_their_code_and_change_their_register(void **state)
 {
-    const struct setting *settings = plan.schedule.setting_of;
+    const struct setting *settings = plan.turn.schedule.setting_of;
 
     (void)state;
     assert_string_equal(refusal_on("Coyote Cove", "{r12a/offmodule_rsp=1/,r1d6/offmodule_rsp=2/}"),
@@ -176,8 +176,8 @@ static void off_module_events_keep_their_code_and_change_their_register(void **s
                          (i ? 0xd6U : 0x2aU) | 0x100U << (settings[i].extra_msr - 0x3e0));
 
     assert_string_equal(refusal_on("Arctic Wolf", "{r1b7/offmodule_rsp=1/,r175}"), "");
-    assert_int_not_equal(plan.schedule.counter_of[0], 0);
-    assert_int_equal(settings[0].extra_msr, 0x3e0 + plan.schedule.counter_of[0]);
+    assert_int_not_equal(plan.turn.schedule.counter_of[0], 0);
+    assert_int_equal(settings[0].extra_msr, 0x3e0 + plan.turn.schedule.counter_of[0]);
 }
 
 int main(void)

@@ -2,7 +2,7 @@
 
 #include "arch/msr.h"
 #include "drivers/pmu/counter.h"
-#include "lib/string.h"
+#include "lib/json_text.h"
 
 #define LONGEST_REGISTER                                                                           \
     "{\"name\":\"PERF_CNTR_GLOBAL_STATUS_CLR\",\"address\":\"0xc0000302\","                        \
@@ -95,14 +95,14 @@ void evidence_note_answer(struct evidence *evidence, const struct pmu *pmu, stru
     write_registers(&checks->result, pmu, &evidence->first);
 }
 
-/* Keeps a JSON list whole, and leaves out a name that does not fit. */
+/* Leaves out a name that does not fit. */
 static void list_name(struct text *list, const char *name)
 {
-    if (list->length + strlen(name) + sizeof "[\"\"]" > list->capacity)
-        return;
-    if (list->length)
-        list->data[list->length - 1] = ',';
-    text_append(list, "%s\"%s\"]", list->length ? "" : "[", name);
+    char buffer[sizeof(struct register_name) + 2];
+    struct text item = TEXT_IN(buffer);
+
+    json_append_string(&item, name);
+    json_append_item(list, &item);
 }
 
 void evidence_list_checked(const struct pmu *pmu, struct checks *checks)

@@ -3,8 +3,8 @@
 #include "drivers/pmu/counter.h"
 #include "drivers/pmu/extra_registers.h"
 #include "drivers/pmu/registers.h"
+#include "lib/json_text.h"
 #include "lib/string.h"
-#include "lib/unicode.h"
 
 #define CAPACITY       sizeof((struct result *)0)->figure
 #define LONGEST_ENDING "],\"omitted\":4294967295}"
@@ -16,29 +16,12 @@ struct draft {
     char head_buffer[512], row_buffer[1024];
 };
 
-/* In ASCII and without `<`, as json_is_embeddable() wants it. */
-static void append_string(struct text *text, const char *value)
-{
-    text_put(text, '"');
-    for (struct span rest = span_of(value); rest.length;) {
-        uint32_t character = utf8_take(&rest);
-
-        if (character >= ' ' && character <= '~' && character != '"' && character != '\\' &&
-            character != '<')
-            text_put(text, (char)character);
-        else
-            text_append(text, "\\u%04x",
-                        character > UINT16_MAX ? REPLACEMENT_CHARACTER : character);
-    }
-    text_put(text, '"');
-}
-
 static void begin(struct draft *draft, const char *kind, const char *title)
 {
     draft->head = TEXT_IN(draft->head_buffer);
     draft->row = TEXT_IN(draft->row_buffer);
     text_append(&draft->head, "{\"kind\":\"%s\",\"title\":", kind);
-    append_string(&draft->head, title);
+    json_append_string(&draft->head, title);
 }
 
 static void add(struct figure *figure, const struct draft *draft)
@@ -77,7 +60,7 @@ void figure_prediction(struct figure *figure, const char *title, const char *con
     text_append(&draft.head, ",\"unit\":\"records\",\"hypotheses\":[\"%s\",\"%s\"],\"rows\":[",
                 hypotheses[0], hypotheses[1]);
     text_append(&draft.row, "{\"label\":");
-    append_string(&draft.row, row->label);
+    json_append_string(&draft.row, row->label);
     text_append(&draft.row, ",\"selector\":\"%#lx\",\"measured\":%lu,\"predicted\":[%lu,%lu]",
                 row->selector, row->records, row->predicted[0], row->predicted[1]);
     text_append(&draft.row, ",\"runs\":%lu,\"spread\":[%lu,%lu],\"matches\":\"%s\"}", row->runs,
@@ -118,7 +101,7 @@ void figure_histogram(struct figure *figure, const char *title, const char *unit
     begin(&draft, "histogram", title);
     text_append(&draft.head, ",\"unit\":\"%s\",\"series\":[", unit);
     text_append(&draft.row, "{\"label\":");
-    append_string(&draft.row, label);
+    json_append_string(&draft.row, label);
     text_append(&draft.row, ",\"bins\":[");
     append_bins(&draft.row, values, count);
     text_append(&draft.row, "]}");
@@ -134,7 +117,7 @@ void figure_table(struct figure *figure, const char *title, const struct table_c
     for (const struct table_cell *cell = cells; cell->column; cell++) {
         text_append(&draft.row, "%s\"%s\":", cell == cells ? "{" : ",", cell->column);
         if (cell->text)
-            append_string(&draft.row, cell->text);
+            json_append_string(&draft.row, cell->text);
         else
             text_append(&draft.row, "%ld", cell->number);
     }
@@ -197,7 +180,7 @@ void figure_branch(struct figure *figure, const char *title, struct branch branc
     text_append(&draft.row, "{\"from\":\"%#lx\",\"to\":\"%#lx\"", branch.from, branch.to);
     if (note) {
         text_append(&draft.row, ",\"note\":");
-        append_string(&draft.row, note);
+        json_append_string(&draft.row, note);
     }
     text_append(&draft.row, "%s}", marked ? ",\"marked\":true" : "");
     add(figure, &draft);
@@ -221,7 +204,7 @@ void figure_placement(struct figure *figure, const struct pmu *pmu, const char *
     append_counters(&draft.head, "counters", pmu->counters);
     text_append(&draft.head, ",\"events\":[");
     text_append(&draft.row, "{\"name\":");
-    append_string(&draft.row, row.name);
+    json_append_string(&draft.row, row.name);
     append_counters(&draft.row, "allowed", row.allowed);
     if (row.placed)
         text_append(&draft.row, ",\"placed\":\"%s\"", counter_name(lowest_bit(row.placed)).text);

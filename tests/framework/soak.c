@@ -46,7 +46,10 @@ bool soak_add(struct soak *soak, const struct result *repetition)
 {
     enum verdict verdict = repetition->verdict;
 
-    if (!soak->repetitions++ || weight(repetition) > weight(&soak->kept))
+    /* Each repetition writes its findings over those of the one before. */
+    soak->kept.findings = NULL;
+    if (!soak->repetitions++ ||
+        weight(repetition) + (repetition->findings != NULL) > weight(&soak->kept))
         soak->kept = *repetition;
     soak->verdicts[verdict]++;
     soak->excused += repetition->excuses_a_mismatch;

@@ -1,6 +1,7 @@
 #include "tests/framework/trial.h"
 
 #include "drivers/pmu/counter.h"
+#include "lib/json_text.h"
 #include "lib/string.h"
 #include "tests/framework/evidence.h"
 
@@ -134,6 +135,11 @@ void require(struct trial *t, bool held)
     window_abandon();
 }
 
+bool trial_has_ended(const struct trial *t)
+{
+    return t->checks->ended || t->checks->mismatched;
+}
+
 void trial_end_by_fault(struct trial *t, fault_t fault)
 {
     const struct fault_site *site = window_last_fault();
@@ -192,6 +198,20 @@ void note(struct trial *t, const char *format, ...)
     checks_add_note(t->checks, buffer);
 }
 
+void name_workload(struct trial *t, const char *name, enum ring ring, uint64_t rounds)
+{
+    struct text json = TEXT_IN(t->checks->result.workload);
+
+    text_append(&json, "{\"name\":");
+    json_append_string(&json, name);
+    text_append(&json, ",\"ring\":%d,\"argument\":%lu}", ring, rounds);
+}
+
+void attach_findings(struct trial *t, const struct group_findings *findings)
+{
+    t->checks->result.findings = findings;
+}
+
 void skip(struct trial *t, enum cause cause, const char *format, ...)
 {
     char buffer[PHRASE_SIZE];
@@ -248,6 +268,11 @@ bool sample_forgiven(struct trial *t)
     /* With freeze-in-SMM, leaving SMM set every global enable (SDM 3B 17.4.1). */
     counters_enable(t->pmu, 0);
     return true;
+}
+
+void forgive_smis(struct trial *t)
+{
+    t->smis_accounted = pmu_smi_count(t->pmu);
 }
 
 bool sample_disturbed(struct trial *t)

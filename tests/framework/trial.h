@@ -29,6 +29,7 @@ struct seat;
 struct settings {
     bool all_pebs_flags;
     unsigned scale;
+    bool discovers_constraints;
     const struct event_table *events; /* which may have no list */
     /* Most bits of its address are set, and a page on each side is spare. It may be NULL. */
     uint64_t *high_page;
@@ -107,6 +108,11 @@ void observe_yes_no(struct trial *t, bool yes);
 /* Adds figures to `measured` without judging them. */
 void note(struct trial *t, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* For a case that runs what the user chose: says which workload that was, and gives its answer
+ * these findings. */
+void name_workload(struct trial *t, const char *name, enum ring ring, uint64_t rounds);
+void attach_findings(struct trial *t, const struct group_findings *findings);
+
 /* These end the attempt, with a reason. An earlier mismatch stands.
  * skip: this CPU cannot be asked; only CAUSE_ABSENT says that nothing was left to test.
  * retry: noise spoiled it; `inconclusive` if that goes on. */
@@ -154,6 +160,9 @@ bool sample_disturbed(struct trial *t);
 /* Another end, for a sample that may stand even with an SMI. Returns whether it had one. */
 bool sample_forgiven(struct trial *t);
 
+/* Lets the attempt stand whatever SMIs it has had so far. */
+void forgive_smis(struct trial *t);
+
 /* Zeroed, page-aligned room that lasts until the attempt has ended. It is for what is too large for
  * the stack, and for what the hardware or an NMI may use after the case's function is gone. */
 #define TRIAL_NEW(t, type) ((type *)trial_allocate(t, sizeof(type)))
@@ -161,6 +170,9 @@ void *trial_allocate(struct trial *t, size_t size);
 
 /* Has a register that pmu_save() does not cover put back when the attempt ends. */
 void preserve_msr(struct trial *t, uint32_t msr);
+
+/* After a window_try() of the case's own: whether what ran inside it ended the attempt. */
+bool trial_has_ended(const struct trial *t);
 
 /* For the framework: records the fault that cut an attempt short. */
 void trial_end_by_fault(struct trial *t, fault_t fault);

@@ -6,9 +6,6 @@
 #include "tests/framework/case.h"
 #include "tests/support/register_bits.h"
 
-/* On AMD these hand four of the package's pins to the counters. */
-#define AMD_DEBUGCTL_PINS BITS(5, 2)
-
 /* The counters that a Sandy Bridge thread has only with no sibling. */
 #define COALESCED_COUNTERS BITS(7, 4)
 
@@ -141,9 +138,9 @@ CASE("msr.debugctl.bits", debugctl_bits_hold, .needs = NEEDS_PMU,
 
 static void debugctl_mask(struct trial *t)
 {
-    uint64_t safe = t->pmu->kind == PMU_ARCHITECTURAL ? UINT64_MAX : ~AMD_DEBUGCTL_PINS;
+    uint32_t msr = msr_address(t->pmu->msr.debugctl);
 
-    observe(t, "%#lx", draw_accepted_bits(t, msr_address(t->pmu->msr.debugctl), safe));
+    observe(t, "%#lx", draw_accepted_bits(t, msr, bits_safe_to_try(t->pmu, msr)));
 }
 CASE("msr.debugctl.mask", debugctl_mask, .needs = NEEDS_PMU, .risk = RISK_RESERVED_BITS,
      .summary = "Which bits does IA32_DEBUGCTL accept?", .source = "Intel SDM 3B 17.4.1");

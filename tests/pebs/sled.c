@@ -5,6 +5,7 @@
 #include "drivers/pmu/counter.h"
 #include "tests/pebs/workloads.h"
 #include "tests/support/sampling.h"
+#include "tests/support/vectors.h"
 
 /* The SDM gives no bound (3B 18.9.4.4). Under a period, so that a lost record is not skid. */
 #define MOST_SKID (SLED_PERIOD * 3 / 4)
@@ -84,21 +85,11 @@ static void sample_once(struct trial *t, struct sled_run *run)
     run->harvest = pebs_stop(t->pebs);
 }
 
-/* Architectural PEBS takes the vector registers as XSAVE does, and few platform firmwares turn that
- * on. The window restores CR4. */
-static void enable_vector_state(struct trial *t)
-{
-    if (t->found_xcr0 || !cpuid_offers_avx())
-        return;
-    write_cr4(read_cr4() | CR4_OSXSAVE);
-    t->found_xcr0 = read_xcr0();
-    write_xcr0(t->found_xcr0 | XCR0_SSE | XCR0_AVX);
-}
-
 void sled_sample(struct trial *t, struct sled_run *run)
 {
+    /* It takes the vector registers as XSAVE does, and few platform firmwares turn that on. */
     if (pebs_is_architectural(t->pmu) && run->plan.groups & PEBS_GROUP_XMM)
-        enable_vector_state(t);
+        enable_vector_state(t, XCR0_SSE | XCR0_AVX);
     SAMPLE (t)
         sample_once(t, run);
 }

@@ -7,7 +7,9 @@ void halt_prepare(struct trial *t)
     /* Trying the timer takes long, and an SMI meanwhile spoils no count. */
     sample_begin(t);
 
-    const char *obstacle = apic_timer_acquire(&t->timer, t->apic);
+    const char *obstacle = apic_timer_stops_in_halt()
+                               ? "C1E is on, which can stop the APIC timer in HLT"
+                               : apic_timer_acquire(&t->timer, t->apic);
 
     sample_disturbed(t);
     if (obstacle)
@@ -19,7 +21,7 @@ static int64_t halt_once(struct trial *t, struct gate gate)
 {
     struct call call = {.workload = workload_halt, .ring = RING_0, .gate = gate};
 
-    apic_timer_arm(&t->timer);
+    apic_timer_arm(&t->timer, 1);
     require_fault(t, NO_FAULT, call_workload(&call));
     if (!apic_timer_finish(&t->timer))
         retry(t, "the APIC timer's interrupt was lost");

@@ -4,6 +4,9 @@
 
 #define PHRASE_SIZE 160
 
+/* On AMD these hand four of the package's pins to the counters. */
+#define AMD_DEBUGCTL_PINS BITS(5, 2)
+
 static void describe_shortfall(struct text *text, const struct bit_probe *probe)
 {
     const struct {
@@ -70,18 +73,29 @@ bool expect_value_holds(struct trial *t, uint32_t msr, uint64_t value)
     return expect_hex(t, IN_MSR(msr), value, read, "to stay");
 }
 
-uint64_t try_bits(struct trial *t, uint32_t msr, uint64_t bits)
+uint64_t bits_safe_to_try(const struct pmu *pmu, uint32_t msr)
 {
-    struct register_name name = register_name(t->pmu, msr);
-    struct bit_probe probe = probe_bits(msr, bits);
+    return msr == IA32_DEBUGCTL && pmu->kind != PMU_ARCHITECTURAL ? ~AMD_DEBUGCTL_PINS : UINT64_MAX;
+}
+
+void note_shortfall(struct trial *t, uint32_t msr, const struct bit_probe *probe)
+{
     char buffer[PHRASE_SIZE];
     struct text shortfall = TEXT_IN(buffer);
 
-    if (probe.absent)
-        skip(t, CAUSE_BLOCKED, "reading %s (MSR %#x) raises #GP", name.text, msr);
-    describe_shortfall(&shortfall, &probe);
+    describe_shortfall(&shortfall, probe);
     if (shortfall.length)
-        note(t, "in %s, each bit of %s", name.text, buffer);
+        note(t, "in %s, each bit of %s", register_name(t->pmu, msr).text, buffer);
+}
+
+uint64_t try_bits(struct trial *t, uint32_t msr, uint64_t bits)
+{
+    struct bit_probe probe = probe_bits(msr, bits);
+
+    if (probe.absent)
+        skip(t, CAUSE_BLOCKED, "reading %s (MSR %#x) raises #GP", register_name(t->pmu, msr).text,
+             msr);
+    note_shortfall(t, msr, &probe);
     return probe.held;
 }
 

@@ -16,6 +16,12 @@ bool expect_bits_hold(struct trial *t, uint32_t msr, uint64_t bits);
 /* The register must take the value and read it back. It is left holding it. */
 bool expect_value_holds(struct trial *t, uint32_t msr, uint64_t value);
 
+/* All but those that would drive a pin, even when set alone. */
+uint64_t bits_safe_to_try(const struct pmu *pmu, uint32_t msr);
+
+/* Notes what became of the bits that did not hold. */
+void note_shortfall(struct trial *t, uint32_t msr, const struct bit_probe *probe);
+
 /* Tries the bits, notes what became of those that do not hold, and returns those that do.
  * If the register is absent, the case is skipped: its `bits` case reports that. */
 uint64_t try_bits(struct trial *t, uint32_t msr, uint64_t bits);

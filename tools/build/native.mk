@@ -7,12 +7,12 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 PORTABLE_LIB := $(filter-out lib/string.c,$(call find,lib,*.c))
 PORTABLE_MODEL := $(call find,$(MODEL_PLAIN_FOLDERS),*.c) $(PORTABLE_LIB) \
 	$(addprefix tools/pmusim/,population.c visibility.c latitude.c)
-OPTION_PARSER := $(filter-out %/files.c %/event_file.c,$(call find,boot/options,*.c))
+OPTION_PARSER := $(filter-out %/files.c %/event_file.c %/code_files.c,$(call find,boot/options,*.c))
 PORTABLE_FIRMWARE := $(call find,drivers report,*.c) $(PORTABLE_LIB) $(OPTION_PARSER) \
 	$(addprefix boot/journal/,crashes.c entry.c frames.c history.c records.c) \
 	boot/cpu_links.c $(addprefix arch/,cpuid.c fault.c paging.c) \
 	$(addprefix tests/framework/,attempts.c checks.c figure.c needs.c setup.c soak.c suspects.c) \
-	$(addprefix tests/,pebs/flag_judge.c sched/greedy_gap.c user/group_plan.c)
+	$(addprefix tests/,pebs/flag_judge.c sched/greedy_gap.c user/group_plan.c user/group_words.c)
 
 $(BUILD)/native/%.o: %.c
 	@mkdir -p $(@D)
@@ -30,7 +30,7 @@ $(BUILD)/pmusim-query: $(patsubst %.c,$(BUILD)/native/%.o,tools/pmusim/query.c $
 
 CONFIG_CHECKER := tools/check_config.c $(OPTION_PARSER) $(PORTABLE_LIB) \
 	$(addprefix drivers/events/,event_list.c event_table_check.c perf_syntax.c) \
-	$(addprefix report/,console/progress.c sink.c) tests/user/group_plan.c
+	$(addprefix report/,console/progress.c sink.c) tests/user/group_words.c
 
 $(BUILD)/pmucheck-config: $(patsubst %.c,$(BUILD)/native/%.o,$(CONFIG_CHECKER))
 	@echo '  LD    $@'

@@ -8,7 +8,7 @@ from argparse import Namespace
 from contextlib import suppress
 from typing import NoReturn
 
-from . import arguments, diff, events, image, kvm, model, signals, stick
+from . import arguments, diff, events, image, kvm, model, signals, stick, user_code
 from .display import say
 from .dump import read_dump
 from .escaping import escape_controls
@@ -53,9 +53,11 @@ def _model(options: Namespace) -> model.Model | None:
 
 
 def _run(options: Namespace) -> Status:
+    simulated = _model(options)
+    config = stick.read_config(options.config) if options.config else None
     plan = Plan(
-        model=_model(options),
-        config=stick.read_config(options.config) if options.config else None,
+        model=simulated,
+        config=config,
         settings=options.set,
         foreign_program=stick.read_efi_program(options.boot) if options.boot else None,
         out=options.out,
@@ -63,6 +65,7 @@ def _run(options: Namespace) -> Status:
         cpu_count=options.cpus or 1,
         kvm=options.kvm,
         event_table=events.build_table(options.events) if options.events else None,
+        code_table=user_code.build_table(user_code.files_of(options.config, config, options.set)),
         verbose=options.verbose,
     )
     return run(plan)

@@ -16,7 +16,7 @@ UNREMARKABLE = re.compile(r"\.* ?(pass|skip|observed)")
 # An id such as `sched.event.*` is followed by one mark for each unremarkable case.
 MARKS = re.compile(r"[.so]*")
 BATCH_ENDING = re.compile(r"\.*( (?P<agreeing>\d+) as cpu \d+( etc)?,?)?(?P<left> [\d:]+ left)?")
-USERS_GROUP = re.compile(r"sched\.group\.\d+")
+USERS_CASE = re.compile(r"sched\.group\.\d+|msr\.probe\.0x\w+")
 DETAIL_INDENT = "    "
 SUMMARY_RULE = "========"
 
@@ -100,11 +100,11 @@ def _is_folded(case: re.Match[str]) -> bool:
 
 
 def _is_unremarkable(case: re.Match[str]) -> bool:
-    """A user's own group is always shown, because its counts are the purpose of the run."""
+    """A user's own group or probe is always shown, because its figures are the purpose of the run."""
     if case["id"] == BATCH:
         return True
     went_well = (MARKS if _is_folded(case) else UNREMARKABLE).fullmatch(case["rest"])
-    return bool(went_well) and not USERS_GROUP.fullmatch(case["id"])
+    return bool(went_well) and not USERS_CASE.fullmatch(case["id"])
 
 
 def _columns() -> int:

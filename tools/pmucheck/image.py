@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import events, iso, output, overwrite, perfmon, stick
+from . import events, iso, output, overwrite, perfmon, stick, user_code
 from .config import check_config
 from .disk import BOOT_PROGRAM
 from .files import companion, home
@@ -46,9 +46,13 @@ def write(out: Path, inputs: Inputs, *, as_iso: bool, size: int | None, force: b
     is_plain = inputs == Inputs(None, None, None) and not as_iso and size is None
     renews_template = is_plain and not home().match(INSTALLED_HOME)
     kind = "iso" if as_iso else "stick"
+    code_files = user_code.files_of(inputs.config, contents.get(stick.CONFIG))
     if inputs.config:
         check_config(inputs.config, contents[stick.CONFIG], contents.get(stick.EVENTS))
-    overwrite.check(out, kind, inputs.paths(), force=force, renews_template=renews_template)
+    if code_table := user_code.build_table(code_files):
+        contents[stick.CODE] = code_table
+    paths = [*inputs.paths(), *code_files.values()]
+    overwrite.check(out, kind, paths, force=force, renews_template=renews_template)
     with output.whole(out) as file:
         try:
             if as_iso:

@@ -18,7 +18,10 @@ FORMAT = 1
 INVENTORY = "inventory.json"
 FILE_NAME = re.compile(r"journal-\d+\.txt")
 LINE = re.compile(rb"(([0-9a-f]{8})\t(\d{1,20})\t(.*)\t)([0-9a-f]{8})\r?")
-EVIDENCE = {"suspects": list, "checked": list, "registers": list, "figure": dict}
+EVIDENCE = {
+    **dict.fromkeys(("suspects", "checked", "registers", "counts", "samples", "branches"), list),
+    **dict.fromkeys(("figure", "workload", "fault"), dict),
+}
 CRASH_REASON = "the machine hung, reset or lost power in this case"
 
 Files = Mapping[str, bytes]  # of one folder, by their names in lower case

@@ -24,6 +24,7 @@ class Plan:
     cpu_count: int = 1  # without a model, which has its own
     kvm: bool = False
     event_table: bytes | None = None
+    code_table: bytes | None = None
     verbose: bool = False
 
 
@@ -143,7 +144,7 @@ def run(plan: Plan) -> Status:
     cpu_count = len(plan.model.cpus) if plan.model else plan.cpu_count
     with qemu.new_machine(cpu_count, with_model=bool(plan.model), kvm=plan.kvm) as machine:
         volume = stick.prepare_copy(machine.stick, plan.config, plan.settings, plan.foreign_program)
-        stick.add_event_table(volume, plan.event_table)
+        stick.add_tables(volume, plan.event_table, plan.code_table)
         if plan.model and machine.model_disk:
             plan.model.write_disk(machine.model_disk)
         with output_folder.claim_folder(plan.out) as folder:

@@ -32,6 +32,7 @@ TEMPLATE = "pmucheck.img"
 CONFIG = f"{BOOT_FOLDER}/pmucheck.cfg"
 ARGUMENTS = f"{BOOT_FOLDER}/pmucheck.args"
 EVENTS = f"{BOOT_FOLDER}/pmucheck.events"
+CODE = f"{BOOT_FOLDER}/pmucheck.code"
 REPORT, PAGE = "report.json", "report.html"
 REPORT_FILES = (REPORT, "report.ktap", PAGE)
 RUN_FOLDER = re.compile(r"pmucheck/run-\d+/")
@@ -51,9 +52,14 @@ def read_efi_program(path: Path) -> bytes:
     return content
 
 
-def add_event_table(volume: Volume, table: bytes | None) -> None:
-    if table is not None:
-        volume.write(EVENTS, table)
+def arguments(settings: Sequence[str]) -> bytes:
+    return os.fsencode("".join(f"{line}\n" for line in ["finish=poweroff", *settings]))
+
+
+def add_tables(volume: Volume, event_table: bytes | None, code_table: bytes | None) -> None:
+    for path, table in ((EVENTS, event_table), (CODE, code_table)):
+        if table is not None:
+            volume.write(path, table)
 
 
 def _clusters_in(size: int) -> int:
@@ -117,8 +123,7 @@ def prepare_copy(
         volume.write(BOOT_PROGRAM, efi_program)
     if config is not None:
         volume.write(CONFIG, config)
-    lines = ["finish=poweroff", *settings]
-    volume.write(ARGUMENTS, os.fsencode("".join(f"{line}\n" for line in lines)))
+    volume.write(ARGUMENTS, arguments(settings))
     return volume
 
 

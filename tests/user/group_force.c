@@ -1,0 +1,76 @@
+/* `force`: programming what a table, a mask or CPUID rules out. */
+#include "tests/user/group_run.h"
+
+#include "arch/msr.h"
+#include "drivers/pebs/state.h"
+#include "drivers/pmu/registers.h"
+
+/* The drivers drop the bits, and refuse the counters, that the description lacks. So for this
+ * attempt they get one that has them. The framework puts back only the registers that it knows. */
+void group_widen_pmu(struct group_run *run)
+{
+    struct trial *t = run->t;
+    const struct pmu *described = t->pmu;
+    struct pmu *wide = &run->wide_pmu;
+
+    *wide = *described;
+    wide->counters = run->plan.pool.present;
+    for (size_t i = 0; i < run->plan.count; i++)
+        wide->selector_mask |= run->plan.events[i].selector;
+    FOR_EACH_BIT (counter, wide->counters & ~described->counters) {
+        if (!counter_is_fixed(counter))
+            preserve_msr(t, counter_selector_msr(wide, counter));
+        preserve_msr(t, counter_msr(wide, counter));
+    }
+    if (pebs_is_architectural(wide))
+        wide->arch_pebs.counters = wide->counters;
+    FOR_EACH_BIT (counter, counters_with_cfg_c(wide) & ~counters_with_cfg_c(described))
+        preserve_msr(t, counter_cfg_c_msr(wide, counter));
+    t->pmu = t->pmi->pmu = t->pebs->pmu = wide;
+}
+
+static void compare(struct group_run *run, uint32_t msr, uint64_t written)
+{
+    uint64_t read = msr_read(msr);
+
+    if (read == written)
+        return;
+    run->drops_bits = true;
+    note(run->t, "%s reads %#lx after %#lx was written", register_name(run->t->pmu, msr).text, read,
+         written);
+}
+
+void group_read_back(struct group_run *run)
+{
+    const struct schedule *schedule = &run->plan.turn.schedule;
+
+    FOR_EACH_BIT (event, run->plan.reported) {
+        size_t place = place_in_turn(&run->plan, event);
+        const struct setting *setting = &schedule->setting_of[place];
+
+        if (setting->extra_msr)
+            compare(run, setting->extra_msr, setting->extra_value);
+        if (counter_is_fixed(schedule->counter_of[place]))
+            continue;
+
+        uint32_t msr = counter_selector_msr(run->t->pmu, schedule->counter_of[place]);
+
+        msr_write(msr, setting->selector);
+        compare(run, msr, setting->selector);
+        msr_write(msr, 0);
+    }
+}
+
+void group_note_refusal(struct group_run *run, const struct fault_site *site)
+{
+    struct trial *t = run->t;
+    struct register_name name = register_name(t->pmu, site->msr.index);
+
+    run->was_refused = true;
+    if (site->msr.write) {
+        single_out(t, site->msr.index, site->msr.value);
+        note(t, "writing %#lx to %s raises #GP", site->msr.value, name.text);
+    } else {
+        note(t, "reading %s raises #GP", name.text);
+    }
+}
