@@ -106,6 +106,11 @@ function comparison({ expected = "", measured = "" }, brief) {
   ];
 }
 
+function workloadInWords(workload) {
+  const { name, ring, argument } = workload ?? {};
+  return isGiven(name) && [element("code", name), ` in ring ${ring}, given ${argument}`];
+}
+
 function resultBody(model, result, { brief }) {
   const isErratum = result.verdict === "erratum";
   const suspects = list(result.suspects).map((name) => [element("code.suspect", name), " "]);
@@ -115,16 +120,16 @@ function resultBody(model, result, { brief }) {
     facts([
       ["Answer", !brief && result.answer],
       ...comparison(result, brief),
+      ["Workload", !brief && !USERS_CASE.test(result.id) && workloadInWords(result.workload)],
       ["Suspects", suspects],
       ["Erratum", result.erratum],
       ["Cause", showsReason && result.cause],
       [isErratum ? "Workaround" : "Reason", showsReason && result.reason],
       ["Source", result.source],
     ]),
+    contained("these findings", () => findings(model, result)),
     contained("this figure", () => figure(result.figure)),
-    brief
-      ? list(result.registers).length > 0 && disclosure("Registers", registers)
-      : registers(),
+    brief ? list(result.registers).length > 0 && disclosure("Registers", registers) : registers(),
   ];
 }
 

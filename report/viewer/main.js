@@ -1,6 +1,7 @@
 // From the JSON at the end of the file to the page.
 
 const SECTIONS = [
+  ["experiments", "Experiments", experimentsSection],
   ["answers", "Questions", questionsSection],
   ["failures", "Failures", failuresSection],
   ["cases", "Cases", gridSection],
@@ -12,7 +13,8 @@ const embedded = (id) => JSON.parse(document.getElementById(id).textContent);
 function navigation(model) {
   const failures = failuresOf(model).length;
   const label = (id, name) => (id === "failures" && failures ? `${name} (${failures})` : name);
-  const links = SECTIONS.map(([id, name]) => link(id, label(id, name)));
+  const shown = SECTIONS.filter(([id]) => id !== "experiments" || experimentsOf(model).length);
+  const links = shown.map(([id, name]) => link(id, label(id, name)));
   return element(
     "nav",
     links,
@@ -23,7 +25,8 @@ function navigation(model) {
 // Paper cannot be clicked, so it gets every failure in full.
 function expandForPrint() {
   for (const card of document.querySelectorAll("details.failure")) card.expand();
-  for (const more of document.querySelectorAll("#answers .more, #failures .more")) more.click();
+  const unshown = document.querySelectorAll(":is(#experiments, #answers, #failures) .more");
+  for (const more of unshown) more.click();
 }
 
 function page(model) {

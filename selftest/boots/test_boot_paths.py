@@ -175,6 +175,18 @@ def test_secure_boot_refuses_the_unsigned_stick_and_runs_the_signed(tmp_path):
     assert signed.report()["results"]
 
 
+@pytest.mark.full
+def test_secure_boot_keeps_the_users_hands_off_ring_0(tmp_path):
+    assert sign(tmp_path).returncode == 0
+    signed = Disk(tmp_path / "pmucheck-signed.img")
+    lines = [f"group=cycles workload=a.bin ring={ring}" for ring in (3, 0)]
+    lines += ["probe=0x10", "probe=0x11 force", "finish=poweroff"]
+    signed.write("EFI/BOOT/pmucheck.cfg", "\n".join(lines).encode())
+    signed.write("EFI/BOOT/a.bin", b"\x90")
+    text = Lab(signed, ovmf=SECURE_OVMF).boot().text
+    assert re.findall(r"line (\d): .* Secure Boot is on", text) == ["2", "4"]
+
+
 @pytest.mark.parametrize(
     ("mistake", "cause"),
     [

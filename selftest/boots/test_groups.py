@@ -144,7 +144,9 @@ def test_a_hybrid_runs_each_group_where_it_suits(ask):
     _, on_atom = results(run, 3)
     assert on_atom["answer"] == "fits-not-greedily"
     _, *instructions = events(on_atom).values()
-    assert [each[1:] for each in instructions] == [(4 * ROUNDS, "pebs", 16, 2500)] * 2
+    for _, count, kind, samples, period in instructions:
+        assert (count, kind) == (4 * ROUNDS, "pebs")
+        assert samples == pytest.approx(count / period, abs=1) and 40 <= samples <= 48
 
 
 PRECISE_CYCLES = "{cycles/name=p,period=4096/pp, cycles/name=c/} workload=divides"

@@ -1,6 +1,7 @@
 #include "selftest/firmware/sample_group.h"
 
 #include "drivers/events/event_list.h"
+#include "lib/match.h"
 #include "lib/string.h"
 #include "selftest/firmware/sample_groups.h"
 
@@ -47,6 +48,7 @@ struct pmu sample_pmu(const char *design)
     pmu.cpu.vendor = VENDOR_INTEL;
     pmu.cpu.core_type = strcmp(design, "Gracemont") ? 0 : CORE_TYPE_ATOM;
     pmu.kind = PMU_ARCHITECTURAL;
+    pmu.version = 2;
     pmu.counters = low_bits(intel[row].general) | low_bits(intel[row].fixed) << 32;
     pmu.metrics = intel[row].metrics;
     pmu.pebs_format = intel[row].pebs_format;
@@ -63,7 +65,7 @@ const char *sample_plan(const struct pmu *pmu, const char *text, struct group_pl
 {
     static char buffer[SINK_PRINT_LIMIT];
     struct text error = TEXT_IN(buffer);
-    struct user_group group = {0};
+    struct user_group group = {.is_forced = glob_matches(span_of("* force"), text)};
 
     FORMAT(group.text, "%s", text);
 

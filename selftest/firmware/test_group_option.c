@@ -60,7 +60,7 @@ static void mistakes_are_named(void **state)
         {"{cycles},{branches}", "give each group a line of its own"},
         {"cycles}", "expected the end of the group"},
         {"cycles:", "expected modifiers at the end"},
-        {"cycles:uH", "unknown modifier in \"uH\""},
+        {"cycles:uX", "unknown modifier in \"uX\""},
         {"{cycles:pp}:pp", "ppp is the most precise"},
         {"cycles/period=0/", "period must be from 1 to 2147483647"},
         {"cycles/period=0x80000000/", "period must be from 1 to 2147483647"},
@@ -68,6 +68,18 @@ static void mistakes_are_named(void **state)
         {"cycles workload=lods", "unknown workload \"lods\"; the nearest is \"loads\""},
         {"cycles wrkload=loads", "the nearest is \"workload\""},
         {"cycles ring=1", "unknown ring \"1\""},
+        {"cycles/counter=32/", "counter takes a number such as 5, fixed1 or each"},
+        {"cycles/counter/", "expected \"=\""},
+        {"msr/aperf/", "msr/tsc/ is the only event"},
+        {"cycles rounds=0", "rounds: \"0\" is not a whole number from 1 to 1000000"},
+        {"cycles rounds=1,000", "rounds: \"1,000\" is not a whole number"},
+        {"cycles ring=3 rounds", "rounds takes a value"},
+        {"cycles force=yes", "force takes no value"},
+        {"cycles ring=3 forse", "the nearest is \"force\""},
+        {"cycles workload=mine.s", "must end in .asm for NASM source, or in .bin"},
+        {"cycles setup=init.asm", "need code of your own"},
+        {"cycles lbr=any_cal", "the nearest is \"any_call\""},
+        {"cycles lbr=stack,cond", "stack goes with no other kind"},
     };
     char line[128];
 
@@ -79,6 +91,46 @@ static void mistakes_are_named(void **state)
         assert_int_equal(options.refusals, 1);
         assert_int_equal(options.group_count, 0);
     }
+}
+
+static void settings_read_back_as_they_are_described(void **state)
+{
+    static const char *const rows[][2] = {
+        {"cpu/event=1/ force", "cpu/event=1/ workload=loop ring=0 force"},
+        {"cycles:k workload = Mine.ASM", "cycles:k workload=Mine.ASM ring=3"},
+        {"{cycles}:u FORCE lbr=u, any_call ring=0 setup='a b.bin' workload=c.asm rounds=0x10 "
+         "unroll=2",
+         "{cycles}:u workload=c.asm ring=0 setup=\"a b.bin\" rounds=16 unroll=2 lbr=any_call,u "
+         "force"},
+        {"cycles lbr=k", "cycles workload=loop ring=0 lbr=any,k"},
+    };
+    char line[256], buffer[GROUP_DESCRIPTION_SIZE];
+
+    (void)state;
+    for (size_t i = 0; i < 2 * COUNT_OF(rows); i++) {
+        struct text described = TEXT_IN(buffer);
+
+        config(FORMAT(line, "group=%s", rows[i / 2][i % 2]));
+        assert_string_equal(captured(), "");
+        group_describe(&described, &options.groups[0].group);
+        assert_string_equal(buffer, rows[i / 2][1]);
+    }
+}
+
+static void each_register_is_probed_once(void **state)
+{
+    (void)state;
+    config("probe=0x10\nprobe=\nprobe = 0X3F7\nprobe=390 # decimal\nprobe=0x3f7  Force");
+    assert_string_equal(captured(), "");
+    assert_int_equal(options.probe_count, 2);
+    assert_string_equal(options.probes[0].id, "msr.probe.0x3f7");
+    assert_string_equal(options.probes[1].id, "msr.probe.0x186");
+    assert_true(options.probes[0].probe.is_forced && !options.probes[1].probe.is_forced);
+
+    config("probe=3f7\nprobe=0x100000000\nprobe=0x1 0x2");
+    assert_int_equal(options.refusals, 3);
+    assert_captured("line 1: probe: \"3f7\" is not an MSR's address, such as 0x3f7");
+    assert_captured("line 3: probe: only force may follow the address");
 }
 
 static void assert_limit(const char *head, const char *piece, size_t most, const char *message)
@@ -135,8 +187,9 @@ static void groups_run_unless_they_are_left_out_by_id(void **state)
 static void mutate(char *text, size_t capacity)
 {
     static const char *const pieces[] = {
-        "{",    "}",  ",",      "/",    ":",       "=",      " ",    "'",  "p", "u", "P",
-        "0xff", "r9", "cycles", ",inv", "period=", ",name=", "cpu/", "%n", "",  "",  "\xc3\xa9",
+        "{",  "}", ",",    "/",        ":",         "=",    " ",       "'",      "p",
+        "u",  "P", "0xff", "r9",       "cycles",    ",inv", "period=", ",name=", "cpu/",
+        "%n", "",  "",     "\xc3\xa9", ",counter=", "each", "W",
     };
     char before[GROUP_TEXT_LIMIT];
     size_t length = strlen(FORMAT(before, "%s", text));
@@ -169,8 +222,8 @@ static void damaged_groups_are_planned_or_explained(void **state)
         if (sample_plan(&pmu, text, &plan)[0])
             continue;
         planned++;
-        for (size_t i = 0; i < plan.count; i++) {
-            unsigned counter = plan.turn.schedule.counter_of[i];
+        FOR_EACH_BIT (i, plan.turn.groups) {
+            unsigned counter = plan.turn.schedule.counter_of[place_in_turn(&plan, i)];
 
             assert_true(plan.events[i].name[0] && strstr(text, plan.events[i].name));
             assert_true(pmu.counters & BIT(counter));
@@ -185,6 +238,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_line_adds_a_group),
         cmocka_unit_test(mistakes_are_named),
+        cmocka_unit_test(settings_read_back_as_they_are_described),
+        cmocka_unit_test(each_register_is_probed_once),
         cmocka_unit_test(limits_are_exact),
         cmocka_unit_test(groups_run_unless_they_are_left_out_by_id),
         cmocka_unit_test(damaged_groups_are_planned_or_explained),

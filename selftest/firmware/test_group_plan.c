@@ -57,9 +57,25 @@ static void refusals_name_their_cause(void **state)
         const char *text, *refusal;
     } rows[] = {
         {"Skylake", "cylces", "cylces: unknown event; the nearest is \"cycles\""},
-        {"Skylake", "cycles/pc/", "pc is outside this core's config mask, 0x3ffa4ffff"},
-        {"Skylake", "r8003c", "pc is outside"},
-        {"Skylake", "cycles/eq/", "eq is outside"},
+        {"Skylake", "cycles/pc/", "pc, bit 19, drives a pin"},
+        {"Skylake", "r8003c force", "pc, bit 19, drives a pin"},
+        {"Zen 2", "r80076 force", "pc, bit 19, drives a pin"},
+        {"Skylake", "cycles/eq/", "eq is outside this core's config mask, 0x3ffa4ffff; add force"},
+        {"Skylake", "cycles/counter=5/",
+         "has no pmc5, only pmc0,pmc1,pmc2,pmc3,fixed0,fixed1,fixed2; add"},
+        {"Skylake", "cycles/counter=10/ force", "this core has no pmc10"},
+        {"Zen 2", "cycles/counter=6/ force", "this core has no pmc6"},
+        {"Ice Lake", "r81d0/counter=5/",
+         "pmc5 cannot count it; the tables allow pmc0,pmc1,pmc2,pmc3; add"},
+        {"Skylake", "branches/counter=fixed0/ force", "fixed0 cannot count it"},
+        {"Skylake", "instructions/cmask=1,counter=fixed0/p force", "fixed0 cannot sample it"},
+        {"Ice Lake", "slots/counter=0/ force", "pmc0 cannot count it"},
+        {"Skylake", "{cycles/counter=0/,branches/counter=0/}", "compete for pmc0"},
+        {"Skylake", "{r1c6/frontend=0x7fffff/,r1c6/frontend=1/} force",
+         "different values in MSR 0x3f7"},
+        {"Skylake", "cycles/config1=1/ force", "config1 names no register"},
+        {"Zen 5", "cycles/counter=1/p", "takes no counter"},
+        {"Skylake", "msr/tsc/,msr/tsc/", "has the TSC already"},
         {"Skylake", "r100000000c4", "the second byte of umask is outside"},
         {"Skylake", "r4000000c4", "config bit 34 is outside"},
         {"Ice Lake", "cycles/any/", "any is outside"},
@@ -180,6 +196,73 @@ static void off_module_events_keep_their_code_and_change_their_register(void **s
     assert_int_equal(settings[0].extra_msr, 0x3e0 + plan.turn.schedule.counter_of[0]);
 }
 
+static void force_reaches_what_the_tables_forbid(void **state)
+{
+    static const struct {
+        const char *design;
+        const char *text;
+        unsigned counter;
+        uint64_t selector;
+        uint32_t extra_msr;
+    } rows[] = {
+        {"Ice Lake", "r81d0/counter=5/ force", 5, 0x381d0, 0},
+        {"Skylake", "cycles/counter=7/ force", 7, 0x3003c, 0},
+        {"Skylake", "branches/eq,counter=pmc1/ force", 1, 0x10000300c4, 0},
+        {"Skylake", "r1c0/counter=3/p force", 3, 0x301c0, 0},
+        {"Skylake", "r1c6/frontend=0xffffff,counter=2/ force", 2, 0x301c6, 0x3f7},
+        {"Haswell", "branches/frontend=1,counter=0/ force", 0, 0x300c4, 0x3f7},
+        {"Lion Cove", "r12a/offmodule_rsp=1,counter=0/ force", 0, 0x3012a, 0x3e0},
+        {"Skylake", "instructions/counter=fixed0/p force", FIXED_INSTRUCTIONS, 0x300c0, 0},
+    };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        char unforced[64];
+
+        FORMAT(unforced, "%.*s", (int)(strlen(rows[i].text) - strlen(" force")), rows[i].text);
+        assert_non_null(strstr(refusal_on(rows[i].design, unforced), "add force"));
+        assert_string_equal(refusal_on(rows[i].design, rows[i].text), "");
+        assert_int_equal(plan.turn.schedule.counter_of[0], rows[i].counter);
+        assert_int_equal(plan.turn.schedule.setting_of[0].selector, rows[i].selector);
+        assert_int_equal(plan.turn.schedule.setting_of[0].extra_msr, rows[i].extra_msr);
+    }
+}
+
+/* The events that each turn is run for, as their number and their counter's. */
+static const char *turns_on(const char *design, const char *text)
+{
+    static char buffer[256];
+    struct text turns = TEXT_IN(buffer);
+
+    assert_string_equal(refusal_on(design, text), "");
+    do {
+        FOR_EACH_BIT (event, plan.reported)
+            text_append(&turns, "%u@%u ", event,
+                        plan.turn.schedule.counter_of[place_in_turn(&plan, event)]);
+        text_append(&turns, "| ");
+    } while (group_plan_advance(&plan));
+    assert_int_equal(plan.turns_taken, plan.turn_count);
+    return buffer;
+}
+
+static void every_event_gets_its_turns(void **state)
+{
+    (void)state;
+    assert_string_equal(turns_on("Core 2", "r1c2,r2c2"), "0@0 1@1 | ");
+    assert_false(plan.rotates);
+    assert_string_equal(turns_on("Core 2", "r1c2,r2c2,cycles,r4c2"), "0@0 1@1 2@33 | 3@0 | ");
+    assert_true(plan.rotates);
+    assert_string_equal(turns_on("Core 2", "{r1c2,r2c2,r4c2}:W"), "0@0 1@1 | 2@0 | ");
+    assert_string_equal(turns_on("Core 2", "{r1c2,cycles/counter=each/}"),
+                        "0@1 1@0 | 1@1 | 1@33 | ");
+    assert_string_equal(turns_on("Core 2", "{r1c2/counter=0/,r2c2/counter=each/}"), "0@0 1@1 | ");
+    assert_int_equal(plan.crowded_out[1], BIT(0));
+    assert_string_equal(turns_on("Skylake", "r1c0/counter=each/p"), "0@1 | ");
+    assert_string_equal(turns_on("Skylake", "r1c0/counter=each/p force"),
+                        "0@0 | 0@1 | 0@2 | 0@3 | ");
+    assert_string_equal(turns_on("Skylake", "msr/tsc/"), "| ");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -187,6 +270,8 @@ int main(void)
         cmocka_unit_test(refusals_name_their_cause),
         cmocka_unit_test(flags_under_pebs_are_undefined),
         cmocka_unit_test(ibs_events_take_no_counter),
+        cmocka_unit_test(force_reaches_what_the_tables_forbid),
+        cmocka_unit_test(every_event_gets_its_turns),
         cmocka_unit_test(off_module_events_keep_their_code_and_change_their_register),
     };
 

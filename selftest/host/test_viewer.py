@@ -362,3 +362,42 @@ def test_without_javascript_it_says_where_the_results_are(browser, show):
         browser.execute_cdp_cmd("Emulation.setScriptExecutionDisabled", {"value": False})
     assert "needs JavaScript" in page.one("noscript main").get_attribute("textContent")
     assert page.count("#verdict") == 0
+
+
+def experiment(name="mine.asm", event="branches:p", text="jnz .top", **changes):
+    lines = [
+        {"line": 2, "text": "nop", "size": 1, "offsets": [0, 1]},
+        {"line": 5, "text": text, "size": 2, "offsets": [2]},
+    ]
+    count = {"event": event, "counter": "pmc5", "count": 7000, "least": 6990, "most": 7000}
+    found = {
+        "workload": {"name": name, "ring": 3, "argument": 1000},
+        "counts": [count | {"sampling": "pebs", "period": 130, "samples": 5}],
+        "samples": [{"event": event, "counter": "pmc5", "offset": at} for at in (0, 1, 2, 2, 3)],
+        "branches": [{"from": "0x12", "to": "0x99", "from_offset": 2, "kind": "conditional"}],
+    }
+    group = result("sched.group.1", verdict="observed", answer="fits", **found | changes)
+    code = [{"name": name, "bytes": "909075fc", "lines": lines}]
+    return report([group], code=code, options={"group": [f"{event} workload={name}"]})
+
+
+def test_samples_stand_beside_the_source_lines(show):
+    page = show(experiment(fault={"file": "mine.asm", "offset": 2, "vector": 6}))
+    assert "branches:p workload=mine.asm" in page.text("#experiments h3")
+    assert page.texts(".totals td") == [
+        "pmc5",
+        "7,000",
+        "6,990 to 7,000",
+        "7",
+        "5 by PEBS, period 130",
+    ]
+    assert page.texts(".listing .share") == ["2", "3"]
+    assert "jnz .top" in page.text(".listing tr.marked")
+    assert page.texts("#experiments .lbr code") == ["5: jnz .top", "0x99"]
+    assert show(report(HEALTHY)).count("[href='#experiments'], #experiments") == 0
+
+
+def test_the_users_code_and_names_stay_text(show):
+    page = show(experiment(HOSTILE, HOSTILE, HOSTILE))
+    assert page.text(".listing").count(HOSTILE_AS_SHOWN) == 3
+    assert page.count("img, .damaged") == 0

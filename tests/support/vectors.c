@@ -17,7 +17,7 @@ void enable_vector_state(struct trial *t, uint64_t wanted)
         return;
     write_cr4(read_cr4() | CR4_OSXSAVE);
     t->found_xcr0 = read_xcr0();
-    write_xcr0(t->found_xcr0 | (wanted & cpuid(CPUID_XSAVE, 0).eax));
+    write_xcr0(t->found_xcr0 | (wanted & (XCR0_SSE | XCR0_AVX | cpuid(CPUID_XSAVE, 0).eax)));
 }
 
 static void load(const struct trial *t, const struct vector_image *image)

@@ -77,27 +77,27 @@ static void note_tally(struct trial *t, struct tally_of_event *tally)
 }
 
 /* The user's events have no expected counts. But a counter that the probe found dead has measured
- * nothing, nor has one that went through two periods without a sample. With undefined flags or by
- * force, that PEBS writes no record is an answer. */
+ * nothing, nor has one that went through two periods without a PMI. That an event gives no record
+ * is an answer only where PEBS is seen to work. */
 static void check_controls(const struct group_run *run, unsigned counter,
                            const struct tally_of_event *tally)
 {
     struct trial *t = run->t;
     int64_t count = tally->count.usual;
-    bool owes_records = !run->harvest.records && !run->plan.is_undefined && !run->group->is_forced;
     bool is_crowded =
         bit_count(run->set.counters & GENERAL_COUNTERS) >
         bit_count(pmu_counters_at_once(t->pmu, run->set.counters | pmu_general_counters(t->pmu)) &
                   GENERAL_COUNTERS);
-    uint64_t owing =
-        (t->pmi->count < MOST_PMIS ? run->interrupting : 0) | (owes_records ? run->precise : 0);
 
     need_live_counters(t, count ? 0 : BIT(counter));
     if (!count && is_crowded)
         skip(t, CAUSE_BLOCKED,
              "%s read 0, and the host holds a counter: see sched.counters.available",
              tally->counter);
-    if (owing & BIT(counter) && !tally->samples && count > 2 * ((int64_t)tally->period + 1))
+    if (!tally->sampling || tally->samples || count <= 2 * ((int64_t)tally->period + 1))
+        return;
+    if (run->precise & BIT(counter) ? !run->harvest.records && !group_pebs_works(run, counter)
+                                    : t->pmi->count < MOST_PMIS)
         skip(t, CAUSE_BLOCKED, "%s counted %ld events, but took no sample", tally->counter, count);
 }
 

@@ -1,4 +1,4 @@
-/* The user's own question: a group in perf's syntax, and how to run it. See docs/options.md. */
+/* The user's own question: a group in perf's syntax, and how to run it. See docs/experiments.md. */
 #pragma once
 
 #include "lib/span.h"

@@ -44,6 +44,10 @@ void group_start_pebs(const struct group_run *run, bool samples);
 void group_sample(struct group_run *run);
 void group_list_samples(struct group_run *run, unsigned counter, struct tally_of_event *event);
 
+/* Samples an event that is known to be precise, on this counter if there is one for it. The turn's
+ * records are lost. */
+bool group_pebs_works(const struct group_run *run, unsigned counter);
+
 static inline bool group_takes_nmis(const struct group_run *run)
 {
     return run->interrupting || group_uses_ibs(&run->ibs);

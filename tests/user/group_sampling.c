@@ -1,6 +1,10 @@
 /* Sampling a group, in a run of its own: by PEBS, by the PMI and by IBS at once. */
 #include "tests/user/group_run.h"
 
+#include "tests/support/measure.h"
+#include "tests/support/sampling.h"
+#include "tests/support/workloads.h"
+
 /* A precise event without a period gets one that gives about this many records, if they fit. */
 #define USUAL_SAMPLES 48
 #define LEAST_PERIOD  128 /* that Linux allows some precise events */
@@ -164,4 +168,19 @@ void group_list_samples(struct group_run *run, unsigned counter, struct tally_of
         if (counters_of(run, &record) & BIT(counter))
             list_pebs_record(&run->lists, event, &record);
     }
+}
+
+bool group_pebs_works(const struct group_run *run, unsigned counter)
+{
+    struct pebs_event event = pebs_event_of(run->t->pmu, PEBS_BRANCHES);
+
+    if (!event.counters)
+        event = pebs_event_of(run->t->pmu, PEBS_INSTRUCTIONS);
+
+    struct pebs_sampler sampler = {event.counters & BIT(counter) ? counter
+                                                                 : lowest_bit(event.counters),
+                                   event.selector | EVTSEL_USR, LEAST_PERIOD};
+    struct call call = user_rounds_of(workload_loop, UINT64_C(4) * LEAST_PERIOD);
+
+    return event.counters && pebs_sample(run->t, &sampler, &call).records;
 }

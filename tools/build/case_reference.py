@@ -53,7 +53,7 @@ INTRODUCTION = """\
 
 These are the {count} declared cases. `pmucheck list cases` prints them, and the options
 [`only` and `skip`](options.md) take globs of their ids. More are made at run time, from
-[your groups](options.md#groups) and from [event lists](options.md#event-lists).
+[your groups and probes](experiments.md) and from [event lists](event-lists.md).
 
 A CPU that lacks what a case needs gets `skip`, with the reason; a case may also skip for a finer
 reason of its own. Every need but the APIC implies a PMU. A [risky case](recovery.md#risky-cases)

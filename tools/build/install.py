@@ -24,7 +24,8 @@ DATA = ("pmucheck.efi", "pmusim.efi", "pmucheck.img", "case-ids.txt")
 
 def _sources(build: Path) -> dict[Path, Path]:
     """Maps each installed path, relative to the prefix, to the file that it is copied from."""
-    docs = [*Path().glob("*.md"), *Path("docs").rglob("[!.]*"), *Path("lava").rglob("[!.]*")]
+    folders = map(Path, ("docs", "examples", "lava"))
+    docs = [*Path().glob("*.md"), *(path for folder in folders for path in folder.rglob("[!.]*"))]
     return {
         **{PRIVATE / name: build / name for name in (*PROGRAMS, *DATA)},
         **{DOCS / path: path for path in sorted(docs) if path.is_file()},

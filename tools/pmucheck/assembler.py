@@ -25,7 +25,8 @@ OPTIONS = ("-f", "bin", "-Werror=label-orphan", "--limit-lines", "1000000")
 # What a web page or an editor puts in place of a space. NASM would take it for part of a name.
 ODD_SPACES = re.compile("[\u00a0\u2000-\u200b\u202f\u3000\ufeff\x1a]")
 LISTED = re.compile(
-    r" *(?P<line>\d+) (?:(?P<offset>[0-9A-F]{8}) (?P<bytes>\S+(?: \w+>)?))? *(?P<depth><\d+>)?(?P<text>.*)"
+    r" *(?P<line>\d+) (?:(?P<offset>[0-9A-F]{8}) (?P<bytes>\S+(?: \w+>)?))?"
+    r" *(?P<depth><\d+>)?(?P<text>.*)"
 )
 SECTION = re.compile(r"^---- Section \S+ -+\n\n.*?^align: +([0-9A-F]*)", re.MULTILINE | re.DOTALL)
 

@@ -100,7 +100,7 @@ def _is_folded(case: re.Match[str]) -> bool:
 
 
 def _is_unremarkable(case: re.Match[str]) -> bool:
-    """A user's own group or probe is always shown, because its figures are the purpose of the run."""
+    """A user's own group or probe is always shown, because the run is for its figures."""
     if case["id"] == BATCH:
         return True
     went_well = (MARKS if _is_folded(case) else UNREMARKABLE).fullmatch(case["rest"])

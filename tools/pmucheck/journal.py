@@ -18,9 +18,9 @@ FORMAT = 1
 INVENTORY = "inventory.json"
 FILE_NAME = re.compile(r"journal-\d+\.txt")
 LINE = re.compile(rb"(([0-9a-f]{8})\t(\d{1,20})\t(.*)\t)([0-9a-f]{8})\r?")
+LISTS = ("suspects", "checked", "registers", "counts", "samples", "branches")
 EVIDENCE = {
-    **dict.fromkeys(("suspects", "checked", "registers", "counts", "samples", "branches"), list),
-    **dict.fromkeys(("figure", "workload", "fault"), dict),
+    name: list if name in LISTS else dict for name in (*LISTS, "figure", "workload", "fault")
 }
 CRASH_REASON = "the machine hung, reset or lost power in this case"
 

@@ -18,9 +18,9 @@ TOPOLOGY_LEAF = 0xB
 COUNTED = re.compile(r"counted (\d+) (\d+)")
 
 
-def query(question: str, description: bytes = b"") -> list[list[str]]:
+def query(question: str, description: bytes = b"", *subjects: str) -> list[list[str]]:
     """Asks the model's own code, built for the workstation."""
-    answer = call([str(companion("pmusim-query")), question], feed=description)
+    answer = call([str(companion("pmusim-query")), question, *subjects], feed=description)
     return [line.split("\t") for line in answer.decode(errors="replace").splitlines()]
 
 

@@ -1,14 +1,16 @@
 """`pmucheck run`: boots the stick, and turns what happened into an exit status."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import display, journal, output_folder, qemu, signals, stick
+from . import display, experiments, journal, output_folder, qemu, signals, stick
 from .boot import Boot
 from .console import STATUS_OF_WORD
 from .disk import Volume
 from .display import say
+from .loader import load
 from .model import Model, model_json
 from .status import Status, Trouble
 
@@ -112,6 +114,12 @@ def _boot_until_done(
         say(f"the machine {what}, and boots again")
 
 
+def _comment_on_groups(plan: Plan, path: Path) -> None:
+    report = load(path).report
+    for remark in experiments.zeros_of_the_model(plan.model, report) if plan.model else []:
+        say(remark)
+
+
 def _point_to_results(folder: Path, *, saved: bool) -> None:
     if (report := folder / "report.json").exists():
         say(f"{'the report' if saved else 'the incomplete report'} is {report}")
@@ -136,6 +144,9 @@ def _boot_and_collect(
         signals.release()
         if folder.failures:
             raise Trouble("\n".join(folder.failures))
+        if saved and not plan.foreign_program:
+            with suppress(Trouble):  # A damaged report is for whoever reads it to refuse.
+                _comment_on_groups(plan, folder.path / stick.REPORT)
         _point_to_results(folder.path, saved=saved)
     return boots[-1], saved
 

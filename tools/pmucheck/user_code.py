@@ -33,8 +33,8 @@ def files_of(config_path: Path | None, config: bytes | None, settings: Sequence[
         ).items():
             if files.setdefault(name, path).resolve() != path.resolve():
                 raise Trouble(
-                    f"the config means {files[name]} by {os.fsdecode(name)}, and --set means {path} "
-                    f"in the working folder; write ./{path} there"
+                    f"the config means {files[name]} by {os.fsdecode(name)}, and --set means "
+                    f"{path} in the working folder; write ./{path} there"
                 )
     return files
 

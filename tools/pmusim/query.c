@@ -8,8 +8,10 @@
  *   events  each listed event on each of those CPUs: number, selector, MSR, value, whether the
  *           writes are accepted, the counters listed, those that have a signal for it, and those
  *           that would without the list
- *   defects each family of generic defects on each of those CPUs: number, core design, group, kind,
- *           spec, the bits that its MASK may have, and why it has no visible effect
+ *   knows   for each SELECTOR that follows, on each of those CPUs: number, selector, the counters
+ * that have a signal for it, and whether that is only for some values of an extra register defects
+ * each family of generic defects on each of those CPUs: number, core design, group, kind, spec, the
+ * bits that its MASK may have, and why it has no visible effect
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -116,7 +118,7 @@ static void show_event(struct pmu *pmu, const struct listed_event *event)
 }
 
 /* No counter is ever started and no fault is on, so the PMU needs no port. */
-static void show_events(const struct machine *machine, unsigned cpu)
+static struct pmu *healthy_pmu(const struct machine *machine, unsigned cpu)
 {
     static struct pmu pmu;
     struct pmu_setup setup = machine_pmu_setup(machine, cpu);
@@ -124,13 +126,41 @@ static void show_events(const struct machine *machine, unsigned cpu)
     setup.fault_count = 0;
     memset(&pmu, 0, sizeof(pmu));
     pmu_create_with_faults(&pmu, &setup, &(struct pmu_port){0});
-    for (size_t select = 0; setup.event_list && select <= EVTSEL_EVENT; select++) {
-        const struct listed_event *event = setup.event_list->by_event_select[select];
+    return &pmu;
+}
+
+static void show_events(const struct machine *machine, unsigned cpu)
+{
+    struct pmu *pmu = healthy_pmu(machine, cpu);
+
+    for (size_t select = 0; pmu->event_list && select <= EVTSEL_EVENT; select++) {
+        const struct listed_event *event = pmu->event_list->by_event_select[select];
 
         for (; event; event = event->next) {
-            if (event->core == pmu.config.identity.core)
-                show_event(&pmu, event);
+            if (event->core == pmu->config.identity.core)
+                show_event(pmu, event);
         }
+    }
+}
+
+static char **selectors_asked; /* ends with NULL */
+
+static void show_known(const struct machine *machine, unsigned cpu)
+{
+    const unsigned partly = EVENT_FRONTEND | EVENT_OFFCORE_0 | EVENT_OFFCORE_1 | EVENT_OFF_MODULE;
+    const struct pmu *pmu = healthy_pmu(machine, cpu);
+
+    for (char **asked = selectors_asked; *asked; asked++) {
+        uint64_t selector = strtoull(*asked, NULL, 0), counters = 0;
+        unsigned flags = 0;
+
+        FOR_EACH_BIT (counter, pmu->config.registers[REG_PMC].present) {
+            const struct event_row *row = pmu_find_event(pmu, counter, selector);
+
+            counters |= row ? BIT(counter) : 0;
+            flags |= row ? row->flags : 0;
+        }
+        printf("%u\t%#lx\t%#lx\t%d\n", cpu, selector, counters, (flags & partly) != 0);
     }
 }
 
@@ -180,6 +210,10 @@ int main(int argc, char **argv)
 {
     const char *command = argc == 2 ? argv[1] : "";
 
+    if (argc > 2 && strcmp(argv[1], "knows") == 0) {
+        selectors_asked = argv + 2;
+        return show_each_cpu(show_known);
+    }
     if (strcmp(command, "cpus") == 0)
         return list_cpus();
     if (strcmp(command, "faults") == 0)
@@ -192,6 +226,6 @@ int main(int argc, char **argv)
         return show_each_cpu(show_events);
     if (strcmp(command, "defects") == 0)
         return show_each_cpu(show_defects);
-    return refuse(
-        "usage: pmusim-query cpus | faults | {check | cpuid | events | defects} < DESCRIPTION");
+    return refuse("usage: pmusim-query cpus | faults | {check | cpuid | events | defects | knows "
+                  "SELECTOR...} < DESCRIPTION");
 }

@@ -1,0 +1,3 @@
+; RSI points to the scratch memory. Make that a list of one link.
+    mov [rsi], rsi
+    mov eax, 3
