@@ -162,8 +162,8 @@ fault_t call_workload(struct call *call)
         prepare_user_stack(this_window());
         data = target_address(TARGET_USER_DATA);
     }
-    msr_log_add(&this_window()->msr_log,
-                (struct msr_log_entry){call->gate.msr, true, call->gate.open});
+    msr_log_add_call(&this_window()->msr_log, call->gate.msr, call->gate.open, call->ring,
+                     (struct logged_call){call->workload, call->argument});
     return enter_workload(call, code_address(call->workload, call->ring), data);
 }
 

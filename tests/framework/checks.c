@@ -135,13 +135,14 @@ const struct result *checks_conclude(struct checks *checks)
     if (result->verdict != VERDICT_OBSERVED)
         result->answer[0] = '\0';
     if (result->verdict != VERDICT_OBSERVED && !checks->mismatched)
-        result->registers[0] = '\0';
+        result->registers[0] = result->workload[0] = '\0';
     if (result->verdict == VERDICT_ERRATUM)
         FORMAT(result->reason, "workaround: %s", checks->workaround);
     else
         result->erratum[0] = '\0';
     if (broke_down)
-        result->registers[0] = result->suspects[0] = result->checked[0] = '\0';
+        result->registers[0] = result->workload[0] = result->suspects[0] = result->checked[0] =
+            '\0';
     if (checks->notes[0])
         APPEND_ITEM(result->measured, checks->notes);
     return result;

@@ -1,4 +1,4 @@
-/* A result's `checked`, `registers` and `suspects`: see docs/report.schema.json. */
+/* A result's `checked`, `registers`, `workload` and `suspects`: see docs/report.schema.json. */
 #pragma once
 
 #include "tests/framework/checks.h"
@@ -10,6 +10,8 @@ struct evidence {
     struct setup first, unexplained;
     struct setup *shown;
     struct suspects named;
+    bool is_paired;
+    unsigned lone_counter; /* the one that every mismatch was about, or NO_COUNTER */
 };
 
 /* Call it before the checks hear of the mismatch. It touches no register, since the case may go

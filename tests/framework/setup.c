@@ -122,7 +122,11 @@ void setup_from_log(struct setup *setup, const struct pmu *pmu, const struct msr
 {
     uint64_t end = end_of_measurement(pmu, log, counter);
 
-    setup->count = 0;
+    *setup = (struct setup){0};
+    if (end && entry_at(log, end - 1)->is_run >= MSR_LOG_CALL) {
+        setup->call = log->calls[(end - 1) % MSR_LOG_SIZE];
+        setup->ring = entry_at(log, end - 1)->is_run - MSR_LOG_CALL;
+    }
     for (uint64_t at = oldest(log); at < end; at++) {
         const struct msr_log_entry *entry = entry_at(log, at);
         struct setup_register *earlier = setup_find(setup, entry->msr);
@@ -161,4 +165,110 @@ struct setup_register *setup_include(struct setup *setup, const struct msr_log *
         }
     }
     return added;
+}
+
+static uint64_t value_of(struct setup *setup, uint32_t msr)
+{
+    const struct setup_register *found = setup_find(setup, msr);
+
+    return found ? found->value : 0;
+}
+
+uint64_t setup_counters(struct setup *setup, const struct pmu *pmu)
+{
+    uint64_t counters = 0;
+
+    FOR_EACH_BIT (counter, pmu->counters)
+        counters |= programs(counter, value_of(setup, control_of(pmu, counter))) ? BIT(counter) : 0;
+    return counters;
+}
+
+bool is_register_of(const struct pmu *pmu, uint32_t msr, unsigned counter)
+{
+    struct register_name name = register_name(pmu, msr);
+
+    return (name.role == REGISTER_COUNTER && name.counter == counter) ||
+           (!counter_is_fixed(counter) && msr == counter_selector_msr(pmu, counter));
+}
+
+/* Bits of fixed counter 0's field, moved to this counter's. */
+static uint64_t in_field_of(unsigned counter, uint64_t bits)
+{
+    return bits << (counter - FIRST_FIXED_COUNTER) * FIXED_CTRL_WIDTH;
+}
+
+/* A selector without its enables. 0 for a fixed counter that no peer is compared with. */
+static uint64_t event_of(struct setup *setup, const struct pmu *pmu, unsigned counter)
+{
+    static const enum arch_event fixed[] = {EVENT_INSTRUCTIONS, EVENT_CORE_CYCLES,
+                                            EVENT_REFERENCE_CYCLES, EVENT_TOPDOWN_SLOTS};
+
+    if (!counter_is_fixed(counter))
+        return value_of(setup, control_of(pmu, counter)) & ~(EVTSEL_ALL_RINGS | EVTSEL_EN);
+    return counter <= FIXED_TOPDOWN_SLOTS ? pmu->events[fixed[counter - FIRST_FIXED_COUNTER]] : 0;
+}
+
+/* An interrupt or a record freezes other counters or adds to them, and an overflow reloads them. */
+static bool counters_interact(struct setup *setup, const struct pmu *pmu, uint64_t counters)
+{
+    FOR_EACH_BIT (counter, counters) {
+        uint64_t interrupts =
+            counter_is_fixed(counter) ? in_field_of(counter, FIXED_CTRL_PMI) : EVTSEL_INT;
+
+        if (value_of(setup, control_of(pmu, counter)) & interrupts)
+            return true;
+    }
+    FOR_EACH_BIT (counter, counters_with_cfg_c(pmu)) {
+        if (value_of(setup, counter_cfg_c_msr(pmu, counter)))
+            return true;
+    }
+    return value_of(setup, pmu->msr.pebs_enable.address_or_zero);
+}
+
+uint64_t setup_needed_by(struct setup *setup, const struct pmu *pmu, unsigned counter)
+{
+    uint64_t running = setup_counters(setup, pmu), event = event_of(setup, pmu, counter);
+    bool is_relative = event & (EVTSEL_CMASK(0xff) | EVTSEL_INV | EVTSEL_EDGE | EVTSEL_ANY);
+
+    if (!(running & BIT(counter)) || is_relative || counters_interact(setup, pmu, running))
+        return running;
+    if (!event || event == pmu->events[EVENT_INSTRUCTIONS] || event == pmu->events[EVENT_BRANCHES])
+        return BIT(counter);
+    FOR_EACH_BIT (peer, running & ~BIT(counter)) {
+        if (event_of(setup, pmu, peer) == event)
+            return BIT(counter) | BIT(peer);
+    }
+    return BIT(counter);
+}
+
+static void clear_bits(struct setup *setup, struct optional_msr msr, uint64_t bits)
+{
+    struct setup_register *shared = setup_find(setup, msr.address_or_zero);
+
+    if (!shared || !(shared->value & bits))
+        return;
+    shared->value &= ~bits;
+    if (!shared->value)
+        drop(setup, shared);
+}
+
+void setup_narrow(struct setup *setup, const struct pmu *pmu, uint64_t kept)
+{
+    uint64_t field = low_bits(FIXED_CTRL_WIDTH) | FIXED_CTRL_ADAPTIVE | FIXED_CTRL_NO_USER_RDPMC;
+
+    setup->left_out = setup_counters(setup, pmu) & ~kept;
+    FOR_EACH_BIT (counter, setup->left_out) {
+        bool is_slots = counter == FIXED_TOPDOWN_SLOTS;
+
+        for (size_t i = setup->count; i--;) {
+            uint32_t msr = setup->registers[i].msr;
+
+            if (is_register_of(pmu, msr, counter) || (is_slots && msr_is_at(pmu->msr.metrics, msr)))
+                drop(setup, &setup->registers[i]);
+        }
+        if (counter_is_fixed(counter))
+            clear_bits(setup, pmu->msr.fixed_ctrl, in_field_of(counter, field));
+        clear_bits(setup, pmu->msr.global_ctrl,
+                   BIT(counter) | (is_slots ? GLOBAL_PERF_METRICS : 0));
+    }
 }

@@ -18,12 +18,29 @@ struct setup_register {
 struct setup {
     size_t count;
     struct setup_register registers[SETUP_REGISTERS]; /* in the order of their writes */
+    struct logged_call call; /* without a workload if the measurement ran none */
+    unsigned ring;
+    uint64_t left_out; /* the counters that ran too, and that setup_narrow() took out */
 };
 
 /* Takes the latest measurement in which the counter was on, or with NO_COUNTER the latest of all.
  * What was off at the time is left out. */
 void setup_from_log(struct setup *setup, const struct pmu *pmu, const struct msr_log *log,
                     unsigned counter);
+
+/* The counters that it switches on locally. */
+uint64_t setup_counters(struct setup *setup, const struct pmu *pmu);
+
+/* Whether this register is the counter or its selector. */
+bool is_register_of(const struct pmu *pmu, uint32_t msr, unsigned counter);
+
+/* The counters that a check on this one needs, if the counter is at fault by itself. They include
+ * one peer that counts the same event, unless the workload fixes the count. They are all that ran
+ * if any can act on another, or if the count means something only beside the others. */
+uint64_t setup_needed_by(struct setup *setup, const struct pmu *pmu, unsigned counter);
+
+/* Takes out every other counter, and its part of the shared controls. */
+void setup_narrow(struct setup *setup, const struct pmu *pmu, uint64_t kept);
 
 bool setup_was_measured(const struct msr_log *log);
 

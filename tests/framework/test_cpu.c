@@ -32,6 +32,7 @@ static void attempt_in_window(void *context)
     apic_acquire(&cpu->apic);
     cpu->evidence.log = &cpu->window.msr_log;
     cpu->evidence.log->count = 0;
+    cpu->evidence.is_paired = cpu->seat;
 
     fault_t fault = window_try(run_case_function, cpu);
 
