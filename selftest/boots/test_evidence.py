@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness import BUILD, ONE_CPU, pmucheck
+from harness import BUILD, ONE_CPU, full, pmucheck
 
 
 def values(result):
@@ -23,6 +23,51 @@ def test_a_dropping_counter_leads_every_failure(boot):
         ("IA32_PERF_GLOBAL_CTRL", "0x2"),
     ]
     assert "suspects: IA32_PMC1" in run.output
+    assert run.result("counter.instructions.exact")["workload"] == {
+        "name": "workload_loop",
+        "ring": 0,
+        "argument": 1000,
+    }
+    # A comparison keeps one peer.
+    agree = run.result("counter.cycles.agree")
+    assert values(agree)["IA32_PERF_GLOBAL_CTRL"] == "0x3"
+    assert agree["registers"][0]["left_out"] == "pmc2,pmc3,fixed1"
+
+
+@pytest.mark.parametrize(
+    ("profile", "fault", "case", "writes"),
+    [
+        ("alderlake", "counter:pmc1:dead", "sched.group.counted", 3),
+        full("skylake", "counter:fixed0:drop=100", "sched.group.counted", 3),
+        full("zen2", "counter:pmc2:dead", "sched.group.counted", 2),
+    ],
+)
+def test_a_counter_that_is_faulty_alone_needs_only_its_own_writes(
+    boot, profile, fault, case, writes
+):
+    run = boot("--cpu", profile, *ONE_CPU, "--fault", fault, only=case)
+    result = run.result(case)
+    assert len(result["registers"]) == writes
+    assert result["workload"]["name"] == "sched_memory_loop"
+    text = " ".join(pmucheck("report", "--format", "text", run.folder).stdout.split())
+    assert "this shorter sequence was not itself run" in text
+    assert "mov rcx, [rsi + 8]" in text
+
+
+def test_a_counter_that_is_sound_alone_keeps_its_company(boot):
+    run = boot(*ONE_CPU, "--fault", "event:0x82d0:dead", only="sched.group.counted")
+    result = run.result("sched.group.counted")
+    assert (result["verdict"], len(result["suspects"])) == ("fail", 1)
+    assert values(result)["IA32_PERF_GLOBAL_CTRL"] == "0x70000000f"
+    assert "left_out" not in result["registers"][0]
+
+
+def test_a_workload_goes_only_with_evidence_and_the_command_has_its_source(boot):
+    named = [each for each in boot().results if "workload" in each]
+    assert {each["verdict"] for each in named} == {"observed"}
+    sources = json.loads((BUILD / "workloads.json").read_text())
+    in_c = {"send_and_await", "copy_instruction"}
+    assert {each["workload"]["name"] for each in named} - sources.keys() == in_c
 
 
 def test_a_healthy_run_has_figures_of_what_it_measured_and_no_suspects(boot):

@@ -58,7 +58,7 @@ def test_a_users_file_is_replaced_only_by_force(tmp_path, writer):
     out.write_text("only=lbr.*\n")
     assert_refused("add --force", out, *WRITERS[writer], out)
     assert write(writer, out, "--force").returncode == 0
-    assert out.stat().st_size > 1000
+    assert out.stat().st_size > 500
 
 
 @pytest.mark.parametrize("writer", WRITERS)

@@ -202,5 +202,6 @@ def test_the_least_report_opens_and_gets_a_status(tmp_path):
     (tmp_path / "report.json").write_text(json.dumps(LEAST))
     reading = load(tmp_path)
     assert reading.report == LEAST | {"status": "validated"}
-    for render in FORMATS.values():
-        assert "rack 4" in "".join(render([reading, reading]))
+    for form, render in FORMATS.items():
+        # A label may name the machine, so a mail has none.
+        assert ("rack 4" in "".join(render([reading, reading]))) == (form != "text")

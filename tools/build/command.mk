@@ -3,7 +3,14 @@
 # Debian's own Python, which sees Debian's pytest; another one may come first on PATH.
 PYTHON ?= /usr/bin/python3
 COMMAND_SOURCES := $(call find,tools/pmucheck,*.py) $(BUILD)/viewer.html report/viewer/viewer.css \
-	$(BUILD)/cases.json $(BUILD)/compiled_schema.py
+	$(BUILD)/cases.json $(BUILD)/compiled_schema.py $(BUILD)/workloads.json
+WORKLOAD_SOURCES := $(call find,tests,*.asm)
+
+$(BUILD)/workloads.json: $(WORKLOAD_SOURCES) $(call find,arch tests,*.inc) tests/user/workload.c \
+	tests/user/group_words.c tools/build/workload_index.py
+	@echo '  GEN   $@'
+	@mkdir -p $(@D)
+	@$(PYTHON) tools/build/workload_index.py $(NASM) $@ $(WORKLOAD_SOURCES)
 
 $(BUILD)/compiled_schema.py: docs/report.schema.json tools/build/compile_schema.py
 	@echo '  GEN   $@'

@@ -50,6 +50,7 @@ IMAGE_EXAMPLES = """\
 REPORT_EXAMPLES = """\
   pmucheck report -o run.html report.json      a page for a browser
   pmucheck report -o fleet.html runs/*/        one page for many machines, outliers first
+  pmucheck report --format text run-0001       72 columns, for a mailing list
   pmucheck report --format junit run-0001      JUnit XML, for a CI server
   pmucheck report --format ocp run-0001        OCP test and validation output
   pmucheck report --format json console.log    report.json, rebuilt from a serial log
@@ -242,9 +243,23 @@ def _add_run_options(run: argparse.ArgumentParser) -> None:
     )
 
 
+def _globs(text: str) -> list[str]:
+    if not (globs := re.findall(r"[^,;\s]+", text)):
+        raise argparse.ArgumentTypeError("it needs an id or a glob, such as 'pebs.*'")
+    return globs
+
+
 def _add_report_options(report: argparse.ArgumentParser) -> None:
     report.add_argument(
         "--format", choices=list(FORMATS), default="html", help="what to write (default: html)"
+    )
+    report.add_argument(
+        "--only",
+        type=_globs,
+        action="extend",
+        default=[],
+        metavar="GLOBS",
+        help="with --format text, show these results in full too, besides failures and your own",
     )
     report.add_argument(
         "-o", "--out", type=_path, metavar="FILE", help="write here, not to standard output"

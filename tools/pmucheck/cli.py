@@ -85,7 +85,9 @@ def _image(options: Namespace) -> Status:
 
 
 def _report(options: Namespace) -> Status:
-    return convert(options.reports, options.format, options.out, force=options.force)
+    return convert(
+        options.reports, options.format, options.out, force=options.force, only=options.only
+    )
 
 
 COMMANDS = {"run": _run, "list": _list, "image": _image, "report": _report, "diff": diff.compare}

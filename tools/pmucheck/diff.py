@@ -1,6 +1,7 @@
 """`pmucheck diff`: what changed between two runs."""
 
 import sys
+import textwrap
 from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,6 +12,7 @@ from . import changes, conditions, suspects
 from .changes import ALARMS, WORSE, Change, ConditionChange, Kind, Result
 from .conditions import number
 from .escaping import escape_controls
+from .export import left_out_note, workload_words
 from .loader import load
 from .schema import Reading
 from .status import Status
@@ -67,6 +69,11 @@ def _write_line(register: Result) -> str:
     notes = [f"  <- reads back {register['read']}"] if "read" in register else []
     notes += [f"  <- {register['fault']}"] if "fault" in register else []
     return f"{address:<10} {name:<26} {access}{''.join(notes)}"
+
+
+def _recipe(result: Result) -> list[str]:
+    writes = map(_write_line, result["registers"])
+    return [*writes, *textwrap.wrap(left_out_note(result)), *workload_words(result)]
 
 
 def _evidence(result: Result) -> Lines:
@@ -146,7 +153,7 @@ class Diff:
         yield from (f"      {line}" for line in _evidence(new))
         if self.everything and change.kind in WORSE and new.get("registers", []):
             yield f"      programmed on CPU {cpu}:"
-            yield from (f"        {_write_line(each)}" for each in new["registers"])
+            yield from (f"        {line}" for line in _recipe(new))
 
     def _one_sided(self, found: list[Change]) -> Lines:
         """A missing CPU or another selection of cases takes a line, not hundreds."""
@@ -206,7 +213,7 @@ class Diff:
         if example := found[0].example():
             yield ""
             yield f"To reproduce {example['id']} on CPU {example['cpu']}, write in this order"
-            yield from (f"  {_write_line(each)}" for each in example["registers"])
+            yield from (f"  {line}" for line in _recipe(example))
             yield from (f"  {line}" for line in _evidence(example))
 
     def _ending(self) -> Lines:

@@ -1,4 +1,4 @@
-"""The descriptions of a run that the JUnit and OCP formats share."""
+"""The descriptions of a run that the JUnit, OCP and text formats share."""
 
 from contextlib import suppress
 from datetime import datetime
@@ -57,6 +57,24 @@ def _register(register: dict[str, str]) -> str:
     return f"register: {register['name']} ({register['address']}){facts}"
 
 
+def left_out_note(result: dict[str, Any]) -> str:
+    """Says so if the registers are fewer than those of the measurement."""
+    counters = next((r["left_out"] for r in result.get("registers", []) if "left_out" in r), "")
+    if not counters:
+        return ""
+    return (
+        f"Left out: {str(counters).replace(',', ', ')}, which ran too. The suspect is also faulty "
+        "alone, but this shorter sequence was not itself run."
+    )
+
+
+def workload_words(result: dict[str, Any]) -> list[str]:
+    if not (workload := result.get("workload")):
+        return []
+    facts = (f", {name} {workload[name]}" for name in ("ring", "argument") if name in workload)
+    return [f"workload: {workload['name']}{''.join(facts)}"]
+
+
 def headline(result: dict[str, Any]) -> str:
     facts = (f"{name}: {result[name]}" for name in DETAILS if name in result and name != "source")
     return "; ".join([result["verdict"], *facts])
@@ -68,4 +86,6 @@ def evidence(result: dict[str, Any]) -> list[str]:
         *([f"like: CPU {result['like']}"] if "like" in result else []),
         *(f"suspect: {name}" for name in result.get("suspects", [])),
         *map(_register, result.get("registers", [])),
+        *filter(None, [left_out_note(result)]),
+        *workload_words(result),
     ]

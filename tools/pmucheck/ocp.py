@@ -99,7 +99,9 @@ def _step(result: Json, kind: str) -> Iterator[Json]:
             measurement = {"name": f"{case}.{name}", "value": result[name], "metadata": about}
             yield {"measurement": measurement | where}
     if proof := {
-        key: result[key] for key in ("source", "suspects", "registers", "like") if key in result
+        key: result[key]
+        for key in ("source", "suspects", "registers", "workload", "like")
+        if key in result
     }:
         yield {"extension": {"name": "pmucheck-evidence", "content": proof}}
     if verdict in DIAGNOSES:

@@ -25,6 +25,7 @@ FORMAT_MARKS = {
     "junit": rb'\A<\?xml [^>]*>\n<testsuites name="pmucheck"',
     "ocp": rb'\A\{"schemaVersion":.*"testRunStart":\{"name":"pmucheck"',
     "json": rb'\A\{\n.*^  "tool": \{\n    "name": "pmucheck"',
+    "text": rb"\Apmucheck report: [a-z ]+\n={72}\n",
 }
 # These recognise the files of a run that the loader cannot open, such as damaged ones.
 RUN_MARKS = (
@@ -39,6 +40,7 @@ KINDS = {
     "junit": "JUnit file",
     "ocp": "OCP file",
     "json": "JSON output",
+    "text": "text report",
     "stick": "stick image",
     "iso": "CD image",
 }

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
-from . import fleet, junit, ocp, output, overwrite, viewer
+from . import fleet, junit, mail, ocp, output, overwrite, viewer
 from .escaping import escape_controls
 from .loader import sources_in
 from .schema import Reading
@@ -29,6 +29,7 @@ FORMATS: dict[str, Callable[[Iterable[Reading]], Iterable[str]]] = {
     "junit": junit.render,
     "ocp": ocp.render,
     "json": _json,
+    "text": mail.render,
 }
 
 
@@ -70,16 +71,26 @@ class _Batch:
             raise Trouble(f"{unusable} of {total} reports cannot be used, so nothing was written")
 
 
-def convert(inputs: Sequence[Path], form: str, out: Path | None, *, force: bool = False) -> Status:
+def convert(
+    inputs: Sequence[Path],
+    form: str,
+    out: Path | None,
+    *,
+    force: bool = False,
+    only: Sequence[str] = (),
+) -> Status:
     """An incomplete report is written too, but is not a success."""
     if form == "html" and out is None and sys.stdout.isatty():
         raise Trouble(
             "a web page is of no use on a terminal; add `-o report.html` and open that in a "
             "browser, or choose another --format"
         )
+    if only and form != "text":
+        raise Trouble("--only chooses results for --format text; the other formats have them all")
     batch = _Batch(inputs)
     with output.whole(out) as file:
-        file.writelines(text.encode(errors="backslashreplace") for text in FORMATS[form](batch))
+        texts = mail.render(batch, only) if only else FORMATS[form](batch)
+        file.writelines(text.encode(errors="backslashreplace") for text in texts)
         if out:  # only now, since many reports take a while and `out` may change meanwhile
             overwrite.check(out, form, batch.names, force=force)
     return batch.status
