@@ -7,6 +7,11 @@
 /* Events from the overflow, which only arms PEBS, to the one that is recorded (SDM 3B 18.8.1.1). */
 #define TRIGGER_LAG 1
 
+void pebs_attach(struct pebs *pebs, const struct pmu *pmu)
+{
+    pebs->pmu = pmu;
+}
+
 struct pebs_plan pebs_plan_of(const struct pebs_sampler *sampler)
 {
     return (struct pebs_plan){.count = 1, .samplers = {*sampler}, .groups = PEBS_USUAL_GROUPS};

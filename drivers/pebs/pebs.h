@@ -39,6 +39,9 @@ struct pebs_harvest {
 
 struct pebs;
 
+/* Says which CPU the buffers belong to, before any other call. */
+void pebs_attach(struct pebs *pebs, const struct pmu *pmu);
+
 /* One sampler, with PEBS_USUAL_GROUPS. */
 struct pebs_plan pebs_plan_of(const struct pebs_sampler *sampler);
 uint64_t pebs_plan_counters(const struct pebs_plan *plan);

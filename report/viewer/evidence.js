@@ -85,6 +85,11 @@ function reproduction(model, result) {
       table(["Register", "Address", "Value", ""], rows),
       wrmsrScript(model, result, registers),
     ),
+    registers[0].left_out &&
+      element(
+        "p.muted",
+        `Left out: ${printable(registers[0].left_out)}, which ran too. The suspect is also faulty alone, but this shorter sequence was not itself run.`,
+      ),
   );
 }
 

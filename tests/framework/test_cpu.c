@@ -68,7 +68,7 @@ static const struct result *attempt(struct test_cpu *cpu)
     /* The sibling's body owes no verdict. */
     *checks = (struct checks){.checked = cpu->is_assisting};
     cpu->pmi = (struct pmi){.pmu = &cpu->pmu, .apic = &cpu->apic};
-    cpu->pebs.pmu = &cpu->pmu;
+    pebs_attach(&cpu->pebs, &cpu->pmu);
     cpu->trial = (struct trial){
         .pmu = &cpu->pmu,
         .apic = &cpu->apic,

@@ -96,7 +96,7 @@ static void check_controls(const struct group_run *run, unsigned counter,
              tally->counter);
     if (!tally->sampling || tally->samples || count <= 2 * ((int64_t)tally->period + 1))
         return;
-    if (run->precise & BIT(counter) ? !run->harvest.records && !group_pebs_works(run, counter)
+    if (run->precise & BIT(counter) ? !run->harvest.records && !run->pebs_works
                                     : t->pmi->count < MOST_PMIS)
         skip(t, CAUSE_BLOCKED, "%s counted %ld events, but took no sample", tally->counter, count);
 }
@@ -134,6 +134,7 @@ static void take_turn(void *context)
     struct group_run *run = context;
 
     prepare_turn(run);
+    run->pebs_works = run->precise && group_pebs_works(run);
     if (run->group->is_forced)
         group_read_back(run);
     group_count(run);

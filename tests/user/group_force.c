@@ -2,7 +2,6 @@
 #include "tests/user/group_run.h"
 
 #include "arch/msr.h"
-#include "drivers/pebs/state.h"
 #include "drivers/pmu/registers.h"
 
 /* The drivers drop the bits, and refuse the counters, that the description lacks. So for this
@@ -26,7 +25,8 @@ void group_widen_pmu(struct group_run *run)
         wide->arch_pebs.counters = wide->counters;
     FOR_EACH_BIT (counter, counters_with_cfg_c(wide) & ~counters_with_cfg_c(described))
         preserve_msr(t, counter_cfg_c_msr(wide, counter));
-    t->pmu = t->pmi->pmu = t->pebs->pmu = wide;
+    t->pmu = t->pmi->pmu = wide;
+    pebs_attach(t->pebs, wide);
 }
 
 static void compare(struct group_run *run, uint32_t msr, uint64_t written)

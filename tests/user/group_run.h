@@ -27,6 +27,7 @@ struct group_run {
 
     struct spread spreads[PERF_MAX_EVENTS], ticks; /* by event */
 
+    bool pebs_works;
     struct pebs_harvest harvest;
     size_t pmi_count;
     struct pmi_sample {
@@ -44,9 +45,9 @@ void group_start_pebs(const struct group_run *run, bool samples);
 void group_sample(struct group_run *run);
 void group_list_samples(struct group_run *run, unsigned counter, struct tally_of_event *event);
 
-/* Samples an event that is known to be precise, on this counter if there is one for it. The turn's
- * records are lost. */
-bool group_pebs_works(const struct group_run *run, unsigned counter);
+/* The control: samples an event that is known to be precise, on the turn's first precise counter if
+ * there is such an event for it. */
+bool group_pebs_works(const struct group_run *run);
 
 static inline bool group_takes_nmis(const struct group_run *run)
 {

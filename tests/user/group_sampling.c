@@ -170,8 +170,9 @@ void group_list_samples(struct group_run *run, unsigned counter, struct tally_of
     }
 }
 
-bool group_pebs_works(const struct group_run *run, unsigned counter)
+bool group_pebs_works(const struct group_run *run)
 {
+    unsigned counter = lowest_bit(run->precise);
     struct pebs_event event = pebs_event_of(run->t->pmu, PEBS_BRANCHES);
 
     if (!event.counters)

@@ -3,11 +3,24 @@
 from collections.abc import Iterator
 from typing import Any
 
+from . import mail
+from .export import PLATFORMS
 from .model import Model, query
 from .schema import Report
 from .wording import cpu_list
 
 GENERAL_COUNTER = "pmc"
+
+
+def listings(report: Report) -> list[str]:
+    """What the console has no room for: the source lines beside the samples, and the branches."""
+    chosen = [
+        [{name: value for name, value in first.items() if name != "registers"}, *others]
+        for first, *others in mail.entries(report)
+        if first.keys() & {"samples", "branches", "fault"}
+    ]
+    lines = mail.entry_lines(report, chosen, set())
+    return ["", PLATFORMS[report["platform"]["kind"]], "", *lines, ""] if lines else []
 
 
 def _zeros(report: Report) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:

@@ -116,6 +116,8 @@ def _boot_until_done(
 
 def _comment_on_groups(plan: Plan, path: Path) -> None:
     report = load(path).report
+    for line in experiments.listings(report):
+        print(line)
     for remark in experiments.zeros_of_the_model(plan.model, report) if plan.model else []:
         say(remark)
 
