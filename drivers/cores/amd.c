@@ -88,6 +88,7 @@ const struct core amd_cores[] = {
     {
         .name = "K10",
         MODELS(AMD(0x10, 0x00, 0xff), AMD(0x12, 0x00, 0xff)),
+        .perf_events = k10_perf,
         .traits = TRAIT_UNASSIGNED_IBS_LVT,
         .events = {K10_EVENTS},
         .constraints.counting = AMD_TABLE(plain),
@@ -96,6 +97,7 @@ const struct core amd_cores[] = {
     {
         .name = "Bulldozer",
         MODELS(AMD(0x15, 0x00, 0xff)),
+        .perf_events = k10_perf,
         .events = {K10_EVENTS, .cycle_counters = PMCS(0, 2)},
         .constraints.counting = AMD_TABLE(bulldozer),
         ERRATA(ERRATUM(IBS_BRANCH_TARGET, "AMD 717", ON_MODELS(0x00, 0x0f))),
@@ -103,12 +105,14 @@ const struct core amd_cores[] = {
     {
         .name = "Jaguar", /* and Bobcat before it */
         MODELS(AMD(0x14, 0x00, 0xff), AMD(0x16, 0x00, 0xff)),
+        .perf_events = k10_perf,
         .events = {K10_EVENTS},
         .constraints.counting = AMD_TABLE(plain),
     },
     {
         .name = "Zen",
         MODELS(AMD(0x17, 0x00, 0x2f), AMD(0x17, 0x50, 0x5f)),
+        .perf_events = zen_perf,
         ZEN,
         ERRATA(ERRATUM(RETIRE_OVERCOUNT, "AMD 990", ON_MODELS(0x00, 0x0f))),
     },
@@ -116,6 +120,7 @@ const struct core amd_cores[] = {
         /* Linux pairs its counters as Zen's, but has no list of its events. */
         .name = "Hygon",
         MODELS(AMD(0x18, 0x00, 0xff)),
+        .perf_events = hygon_perf,
         .events = {.uops = 0x00c1},
         .constraints.counting = AMD_TABLE(zen),
     },
@@ -123,11 +128,13 @@ const struct core amd_cores[] = {
         .name = "Zen 2",
         MODELS(AMD(0x17, 0x30, 0x4f), AMD(0x17, 0x60, 0x7f), AMD(0x17, 0x90, 0x91),
                AMD(0x17, 0xa0, 0xaf)),
+        .perf_events = zen2_perf,
         ZEN,
     },
     {
         .name = "Zen 3",
         MODELS(AMD(0x19, 0x00, 0x0f), AMD(0x19, 0x20, 0x5f)),
+        .perf_events = zen2_perf,
         ZEN,
         ERRATA(ERRATUM(RETIRE_OVERCOUNT, "AMD 1292", ON_MODELS(0x00, 0x0f)),
                ERRATUM(IBS_ZERO_FETCH, "AMD 1197", ON_MODELS(0x00, 0x0f)),
@@ -136,12 +143,14 @@ const struct core amd_cores[] = {
     {
         .name = "Zen 4",
         MODELS(AMD(0x19, 0x10, 0x1f), AMD(0x19, 0x60, 0xaf)),
+        .perf_events = zen2_perf,
         ZEN_4,
     },
     {
         .name = "Zen 5",
         MODELS(AMD(0x1a, 0x00, 0x2f), AMD(0x1a, 0x40, 0x4f), AMD(0x1a, 0x60, 0x7f),
                AMD(0x1a, 0xd0, 0xd7)),
+        .perf_events = zen2_perf,
         ZEN_4,
     },
     {0},

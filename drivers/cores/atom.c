@@ -105,6 +105,7 @@ const struct core atom_cores[] = {
     {
         .name = "Bonnell", /* and Saltwell */
         MODELS(INTEL(0x1c), INTEL(0x26), INTEL(0x27), INTEL(0x35), INTEL(0x36)),
+        .perf_events = bonnell_perf,
         .traits = TRAIT_ATOM | TRAIT_UNLISTED_FIXED_COUNTERS,
         .pmi_order = PMI_UNMASK_FIRST,
         .events = {.uops = 0x10c2},
@@ -118,6 +119,7 @@ const struct core atom_cores[] = {
         .name = "Silvermont", /* and Airmont */
         MODELS(INTEL(0x37), INTEL(0x4a), INTEL(0x4c), INTEL(0x4d), INTEL(0x5a), INTEL(0x5d),
                INTEL(0x75)),
+        .perf_events = silvermont_perf,
         .traits = TRAIT_ATOM | TRAIT_IGNORES_ANY_THREAD,
         .pmi_order = PMI_UNMASK_FIRST,
         .events = {SILVERMONT_EVENTS, BRANCHES},
@@ -132,6 +134,7 @@ const struct core atom_cores[] = {
     {
         .name = "Knights Landing", /* and Knights Mill */
         MODELS(INTEL(0x57), INTEL(0x85)),
+        .perf_events = knights_landing_perf,
         .traits = TRAIT_ATOM,
         .pmi_order = PMI_UNMASK_FIRST,
         .events = {SILVERMONT_EVENTS},
@@ -145,6 +148,7 @@ const struct core atom_cores[] = {
     {
         .name = "Goldmont",
         MODELS(INTEL(0x5c), INTEL(0x5f)),
+        .perf_events = goldmont_perf,
         .traits = TRAIT_ATOM | TRAIT_IGNORES_ANY_THREAD,
         .pmi_order = PMI_UNMASK_FIRST,
         GOLDMONT_EVENTS,
@@ -159,6 +163,7 @@ const struct core atom_cores[] = {
     {
         .name = "Goldmont Plus",
         MODELS(INTEL(0x7a)),
+        .perf_events = goldmont_plus_perf,
         .traits = TRAIT_ATOM | TRAIT_IGNORES_ANY_THREAD,
         .pmi_order = PMI_UNMASK_FIRST,
         GOLDMONT_EVENTS,
@@ -173,6 +178,7 @@ const struct core atom_cores[] = {
     {
         .name = "Tremont",
         MODELS(INTEL(0x86), INTEL(0x96), INTEL(0x9c), E_CORE_OF(0x8a)),
+        .perf_events = tremont_perf,
         .traits = TRAIT_ATOM,
         .pmi_order = PMI_UNMASK_LAST,
         GOLDMONT_EVENTS,
@@ -188,6 +194,7 @@ const struct core atom_cores[] = {
         .name = "Gracemont",
         MODELS(INTEL(0xbe), E_CORE_OF(0x97), E_CORE_OF(0x9a), E_CORE_OF(0xb7), E_CORE_OF(0xba),
                E_CORE_OF(0xbf), E_CORE_OF(0xd7)),
+        .perf_events = gracemont_perf,
         .traits = TRAIT_ATOM,
         GOLDMONT_EVENTS,
         TOPDOWN(0x00c2, 0x0073, 0x0071, 0x0074),
@@ -205,6 +212,7 @@ const struct core atom_cores[] = {
         /* The last is the low-power island of Arrow Lake-H, whose other E-cores are Skymont. */
         MODELS(INTEL(0xaf), INTEL(0xb6), E_CORE_OF(0xaa), E_CORE_OF(0xac), E_CORE_OF(0xb5),
                {VENDOR_INTEL, 6, 0xc5, 0xc5, CORE_TYPE_ATOM, .native_model = 2}),
+        .perf_events = crestmont_perf,
         .traits = TRAIT_ATOM,
         GOLDMONT_EVENTS,
         TOPDOWN(0x0072, 0x0073, 0x0071, 0x0074),
@@ -216,6 +224,7 @@ const struct core atom_cores[] = {
     {
         .name = "Skymont",
         MODELS(E_CORE_OF(0xbd), E_CORE_OF(0xc5), E_CORE_OF(0xc6)),
+        .perf_events = skymont_perf,
         .traits = TRAIT_ATOM,
         GOLDMONT_EVENTS,
         TOPDOWN(0x02c2, 0x0073, 0x019c, 0x02a4),
@@ -229,6 +238,7 @@ const struct core atom_cores[] = {
     {
         .name = "Darkmont",
         MODELS(INTEL(0xdd), E_CORE_OF(0xcc), E_CORE_OF(0xd5), E_CORE_OF(0xe5)),
+        .perf_events = darkmont_perf,
         .traits = TRAIT_ATOM,
         .events = {.uops = 0x02c2, MEM_INST_RETIRED, UNIT_MASKS(COMMON_BRANCHES)},
         TOPDOWN(0x02c2, 0x0073, 0x019c, 0x02a4),
@@ -242,6 +252,7 @@ const struct core atom_cores[] = {
          * of Linux's cache events. */
         .name = "Arctic Wolf",
         MODELS(NOVA_LAKE(CORE_TYPE_ATOM)),
+        .perf_events = arctic_wolf_perf,
         .traits = TRAIT_ATOM,
         .events = {.uops = 0x02c2, .loads = 0x81d0, .stores = 0x82d0,
                    UNIT_MASKS({0x03c4, COUNTS_TAKEN_CONDITIONAL}, {0x04c4, COUNTS_NOT_TAKEN})},

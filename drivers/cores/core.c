@@ -58,6 +58,25 @@ const struct core *core_of(const struct cpu_identity *cpu)
     return best;
 }
 
+static bool is_for_model(const struct perf_events *entry, unsigned model)
+{
+    for (size_t i = 0; i < COUNT_OF(entry->models) && entry->models[i]; i++) {
+        if (entry->models[i] == model)
+            return true;
+    }
+    return !entry->models[0];
+}
+
+const struct perf_events *core_perf_events(const struct pmu *pmu)
+{
+    static const struct perf_events none;
+    const struct perf_events *entry = pmu->core->perf_events ? pmu->core->perf_events : &none;
+
+    while (!is_for_model(entry, pmu->cpu.model))
+        entry++;
+    return entry;
+}
+
 uint64_t core_event_counters(const struct pmu *pmu, uint64_t event)
 {
     const struct core_events *events = &pmu->core->events;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "drivers/cores/errata.h"
+#include "drivers/cores/perf_events.h"
 #include "drivers/lbr/design.h"
 #include "drivers/pebs/design.h"
 #include "drivers/pmu/extra_registers.h"
@@ -104,6 +105,7 @@ struct core {
     uint64_t own_counters, hybrid_counters;
 
     struct core_events events;
+    const struct perf_events *perf_events; /* read it through core_perf_events() */
     struct topdown topdown;
     struct constraints constraints;
     const struct dispute *disputes;
@@ -118,6 +120,9 @@ const struct core *core_of(const struct cpu_identity *cpu);
 
 /* Every entry, starting with the unknown design. NULL after the last. */
 const struct core *core_at(size_t index);
+
+/* Never NULL. The entry of the core's perf_events that is for this CPU's model. */
+const struct perf_events *core_perf_events(const struct pmu *pmu);
 
 /* The general counters that may count one of the CPU's core_events. */
 uint64_t core_event_counters(const struct pmu *pmu, uint64_t event);

@@ -71,6 +71,7 @@ const struct core core2_to_westmere[] = {
     {
         .name = "Core 2",
         MODELS(INTEL(0x0f), INTEL(0x16), INTEL(0x17), INTEL(0x1d)),
+        .perf_events = core2_perf,
         .traits = TRAIT_UNLISTED_FIXED_COUNTERS | TRAIT_FAST_REFERENCE_CYCLES,
         .pmi_order = PMI_UNMASK_FIRST,
         .events = {.uops = 0x0fc2, .loads = 0x01c0, .stores = 0x02c0,
@@ -91,6 +92,7 @@ const struct core core2_to_westmere[] = {
     {
         .name = "Nehalem",
         MODELS(INTEL(0x1a), INTEL(0x1e), INTEL(0x1f), INTEL(0x2e)),
+        .perf_events = nehalem_perf,
         NEHALEM_DESIGN,
         .traits = TRAIT_STALE_EVENTS | TRAIT_UNCORE_PMI | TRAIT_WITHDRAWS_BRANCH_MISSES,
         .events = {NEHALEM_EVENTS, RESTRICTED({0x0f40, "l1-loads"}, {0x0143, "l1-references"},
@@ -111,6 +113,7 @@ const struct core core2_to_westmere[] = {
     {
         .name = "Westmere",
         MODELS(INTEL(0x25), INTEL(0x2c), INTEL(0x2f)),
+        .perf_events = westmere_perf,
         NEHALEM_DESIGN,
         .traits = TRAIT_STALE_EVENTS | TRAIT_UNCORE_PMI,
         .events = {NEHALEM_EVENTS, RESTRICTED({0x0151, "l1-fills"})},

@@ -152,6 +152,7 @@ const struct core cove_cores[] = {
         .name = "Ice Lake", /* and Tiger Lake and Rocket Lake */
         MODELS(INTEL(0x6a), INTEL(0x6c), INTEL(0x7d), INTEL(0x7e), INTEL(0x8a), INTEL(0x8c),
                INTEL(0x8d), INTEL(0x9d), INTEL(0xa7)),
+        .perf_events = ice_lake_perf,
         .traits = TRAIT_TRUSTED_METRICS_BIT,
         .pmi_order = PMI_UNMASK_LAST,
         .events = {EVENTS, UNIT_MASKS({0x01c4, COUNTS_TAKEN_CONDITIONAL}, BRANCHES),
@@ -169,6 +170,7 @@ const struct core cove_cores[] = {
         .name = "Golden Cove", /* and Raptor Cove */
         MODELS(INTEL(0x8f), INTEL(0x97), INTEL(0x9a), INTEL(0xb7), INTEL(0xba), INTEL(0xbf),
                INTEL(0xcf), INTEL(0xd7)),
+        .perf_events = golden_cove_perf,
         .traits = TRAIT_LEVEL_2_METRICS | TRAIT_UNLISTED_METRICS,
         .pmi_order = PMI_UNMASK_LAST,
         .own_counters = PMCS(0, 7) | THREE_FIXED_COUNTERS | FIXED(3),
@@ -185,6 +187,7 @@ const struct core cove_cores[] = {
     {
         .name = "Redwood Cove",
         MODELS(INTEL(0xaa), INTEL(0xac), INTEL(0xad), INTEL(0xae), INTEL(0xb5)),
+        .perf_events = redwood_cove_perf,
         .traits = TRAIT_LEVEL_2_METRICS | TRAIT_UNLISTED_METRICS,
         .pmi_order = PMI_UNMASK_LAST,
         GOLDEN_COVE_EVENTS,
@@ -198,6 +201,7 @@ const struct core cove_cores[] = {
     {
         .name = "Lion Cove",
         MODELS(INTEL(0xbd), INTEL(0xc5), INTEL(0xc6)),
+        .perf_events = lion_cove_perf,
         .traits = TRAIT_LEVEL_2_METRICS | TRAIT_TRUSTED_METRICS_BIT,
         .pmi_order = PMI_UNMASK_LAST,
         .events = {EVENTS, RESTRICTED(L1_EVENTS, LOST_SLOTS),
@@ -210,6 +214,7 @@ const struct core cove_cores[] = {
         /* Linux gives it Lion Cove's tables, but its branch events have other unit masks. */
         .name = "Cougar Cove",
         MODELS(INTEL(0xcc), INTEL(0xd5), INTEL(0xe5)),
+        .perf_events = lion_cove_perf,
         .traits = TRAIT_LEVEL_2_METRICS,
         .pmi_order = PMI_UNMASK_LAST,
         .events = {EVENTS, RESTRICTED(L1_EVENTS, LOST_SLOTS), LATER_BRANCHES},
@@ -220,6 +225,7 @@ const struct core cove_cores[] = {
         /* Intel has published no list for it. */
         .name = "Panther Cove",
         MODELS({VENDOR_INTEL, 19, 0x01, .last = 0x01}),
+        .perf_events = panther_cove_perf,
         PANTHER_COVE_TABLES,
         .events = {EVENTS, RESTRICTED(LOST_SLOTS)},
         .extra = {PANTHER_COVE_EXTRA, .frontend = 0x7fff1f},
@@ -228,6 +234,7 @@ const struct core cove_cores[] = {
     {
         .name = "Coyote Cove",
         MODELS(NOVA_LAKE(0)),
+        .perf_events = coyote_cove_perf,
         PANTHER_COVE_TABLES,
         .events = {EVENTS, LATER_BRANCHES,
                    RESTRICTED({0x0148, "l1-pending"}, {0x06d1, "l1-hits"}, {0x10d1, "l1-misses"},

@@ -136,7 +136,7 @@ static bool transactions_borrow_a_counter(const struct cpu_identity *cpu)
 
 /* Most disputes concern PMC4 to PMC7, which exist only without Hyper-Threading. */
 #define SANDY_BRIDGE \
-    .name = "Sandy Bridge", BRIDGE, \
+    .name = "Sandy Bridge", BRIDGE, .perf_events = sandy_bridge_perf, \
     .constraints = {TABLE(sandy_bridge_counting), TABLE(sandy_bridge_pebs), \
                     .precise_cycles = UOP_CYCLES, EXTRA_EVENTS(OFFCORE_AND_LATENCY_EVENTS)}, \
     DISPUTES(COUNTING(PMCS(4, 7), 0x0180010e, 0x01a0010e, 0x023c, 0x0279, 0x019c, 0x0100019c, \
@@ -149,7 +149,7 @@ static bool transactions_borrow_a_counter(const struct cpu_identity *cpu)
            STUCK_AT_ZERO(0x2a), COPIED_STATUS)
 
 #define IVY_BRIDGE \
-    .name = "Ivy Bridge", BRIDGE, \
+    .name = "Ivy Bridge", BRIDGE, .perf_events = ivy_bridge_perf, \
     .constraints = {TABLE(ivy_bridge_counting), TABLE(ivy_bridge_pebs), \
                     .precise_cycles = UOP_CYCLES, .skidless_cycles = SKIDLESS_CYCLES, \
                     EXTRA_EVENTS(OFFCORE_AND_LATENCY_EVENTS)}, \
@@ -166,6 +166,7 @@ const struct core sandy_bridge_to_skylake[] = {
     {
         .name = "Haswell",
         MODELS(INTEL(0x3c), INTEL(0x3f), INTEL(0x45), INTEL(0x46)),
+        .perf_events = haswell_perf,
         .traits = TRAIT_UNCORE_PMI,
         .pmi_order = PMI_UNMASK_LAST,
         .events = {EVENTS, UNIT_MASKS(BRANCHES), RESTRICTED(L1_EVENTS, ALL_BRANCHES, L2_STALLS)},
@@ -196,6 +197,7 @@ const struct core sandy_bridge_to_skylake[] = {
     {
         .name = "Broadwell",
         MODELS(INTEL(0x3d), INTEL(0x47), INTEL(0x4f), INTEL(0x56)),
+        .perf_events = broadwell_perf,
         .traits = TRAIT_UNCORE_PMI,
         .pmi_order = PMI_UNMASK_LAST,
         .events = {EVENTS, UNIT_MASKS(BRANCHES), RESTRICTED(L1_EVENTS, ALL_BRANCHES)},
@@ -225,6 +227,7 @@ const struct core sandy_bridge_to_skylake[] = {
         .name = "Skylake",
         MODELS(INTEL(0x4e), INTEL(0x55), INTEL(0x5e), INTEL(0x66), INTEL(0x8e), INTEL(0x9e),
                INTEL(0xa5), INTEL(0xa6)),
+        .perf_events = skylake_perf,
         .traits = TRAIT_UNCORE_PMI,
         .pmi_order = PMI_UNMASK_LAST,
         /* No branch event sets bit 7 of the unit mask. Earlier cores leak stores to the sibling. */

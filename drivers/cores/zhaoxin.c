@@ -34,8 +34,8 @@ const struct core zhaoxin_cores[] = {
         .constraints = {TABLE(zxc_counting)},
         .events.own_codes = (const uint64_t[ARCH_EVENT_COUNT]){[EVENT_CORE_CYCLES] = CYCLES},
     },
-    {.name = "ZX-D", ZHAOXIN(0x1b, 0x0700, 0x0709)},
-    {.name = "ZX-E", ZHAOXIN(0x3b, 0x0028, 0x0029)},
+    {.name = "ZX-D", ZHAOXIN(0x1b, 0x0700, 0x0709), .perf_events = zxd_perf},
+    {.name = "ZX-E", ZHAOXIN(0x3b, 0x0028, 0x0029), .perf_events = zxe_perf},
     {0},
 };
 /* clang-format on */

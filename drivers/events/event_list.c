@@ -2,6 +2,7 @@
 
 #include "drivers/events/event_table_format.h"
 #include "drivers/pmu/extra_registers.h"
+#include "lib/match.h"
 
 /* From Sandy Bridge to Skylake, a thread gets its sibling's counters too if SMT is off. */
 #define COUNTERS_WITH_SMT 4
@@ -21,7 +22,9 @@ struct event_list event_table_list(const struct event_table *table, size_t index
 
 static bool has_model(const struct stored_cpu *row, const struct cpu_identity *cpu)
 {
-    return row->model == cpu->model && row->family == cpu->family && cpu->vendor == VENDOR_INTEL;
+    enum vendor vendor = row->vendor == STORED_AMD ? VENDOR_AMD : VENDOR_INTEL;
+
+    return row->model == cpu->model && row->family == cpu->family && vendor == cpu->vendor;
 }
 
 bool event_table_serves_model(const struct event_table *table, size_t index,
@@ -41,7 +44,8 @@ static bool has_core_type(const struct stored_cpu *row, const struct cpu_identit
         return true;
     if (!cpu->core_type)
         return row->core_type == CORE_TYPE_CORE;
-    return row->core_type == cpu->core_type && row->native_model == cpu->native_model;
+    return row->core_type == cpu->core_type &&
+           (!row->native_model || row->native_model == cpu->native_model);
 }
 
 struct event_list event_table_pick(const struct event_table *table, const struct cpu_identity *cpu)
@@ -109,6 +113,17 @@ bool event_list_find(const struct event_list *list, struct span name, struct lis
         }
     }
     return false;
+}
+
+const char *event_list_nearest(const struct event_list *list, struct span typed, const char *rival)
+{
+    const char *pair[2] = {rival};
+
+    for (size_t i = 0; i < list->count; i++) {
+        pair[1] = event_list_at(list, i).name;
+        pair[0] = pair[nearest_name(typed, pair, COUNT_OF(pair))];
+    }
+    return pair[0];
 }
 
 uint64_t listed_counters(const struct listed_event *event, const struct pmu *pmu)

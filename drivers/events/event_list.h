@@ -1,4 +1,4 @@
-/* Intel's event lists, from the table pmucheck.events. event_table_format.h has its format. */
+/* The vendors' event lists, from the table pmucheck.events. event_table_format.h has its format. */
 #pragma once
 
 #include "drivers/pmu/pmu.h"
@@ -17,7 +17,8 @@ enum listed_flag {
 
 /* One encoding. An offcore event has one for each of the offcore registers. */
 struct event_way {
-    /* Event, umasks, edge, any, inv, cmask and eq. Fixed counter N is event 0, umask N + 1. */
+    /* Event, umasks, edge, any, inv, cmask and eq. Intel's fixed counter N is event 0, umask N + 1.
+     */
     uint64_t selector;
     uint32_t extra_msr; /* one of drivers/pmu/extra_registers.h, or 0 */
 };
@@ -46,7 +47,7 @@ struct event_table {
 /* The events of one core type, in order of their names. */
 struct event_list {
     const char *name;    /* such as "skylake_core"; NULL, with no events, if there is no list */
-    const char *version; /* Intel's */
+    const char *version; /* the list's own, or empty */
     size_t count;
     const struct event_table *table;
     size_t first; /* in the table, so it also tells lists apart */
@@ -66,6 +67,9 @@ struct listed_event event_list_at(const struct event_list *list, size_t index);
 
 /* The name may be in any letter case. */
 bool event_list_find(const struct event_list *list, struct span name, struct listed_event *event);
+
+/* The list's name that is nearest to what was typed, unless `rival` is as near. */
+const char *event_list_nearest(const struct event_list *list, struct span typed, const char *rival);
 
 /* The counters that the list claims and this CPU has, with SMT on or off as it is now. */
 uint64_t listed_counters(const struct listed_event *event, const struct pmu *pmu);

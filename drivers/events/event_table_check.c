@@ -5,8 +5,13 @@
 #define ADLER_MODULUS 65521 /* RFC 1950 */
 
 /* Pin control, above all, must never come from a file. */
-#define MODIFIER_BITS                                                                              \
-    (EVTSEL_EDGE | EVTSEL_ANY | EVTSEL_INV | EVTSEL_CMASK(0xff) | EVTSEL_EQ | EVTSEL_UMASK2(0xff))
+#define COMMON_MODIFIERS (EVTSEL_EDGE | EVTSEL_INV | EVTSEL_CMASK(0xff))
+
+/* The same upper bits mean other things to each vendor. */
+static const uint64_t modifiers_of[STORED_VENDORS] = {
+    [STORED_INTEL] = COMMON_MODIFIERS | EVTSEL_ANY | EVTSEL_EQ | EVTSEL_UMASK2(0xff),
+    [STORED_AMD] = COMMON_MODIFIERS | AMD_EVTSEL_EVENT(0xf00, 0),
+};
 
 static uint32_t adler32(const char *bytes, size_t size)
 {
@@ -43,8 +48,22 @@ static bool is_name(const struct event_table *table, uint32_t offset)
     return length > 0;
 }
 
-static const char *check_events(const struct event_table *table, const struct stored_list *list)
+/* Those that suit every CPU which takes the list. */
+static uint64_t allowed_modifiers(const struct event_table *table, size_t list)
 {
+    uint64_t allowed = modifiers_of[STORED_INTEL] | modifiers_of[STORED_AMD];
+
+    for (size_t i = 0; i < table->cpu_count; i++) {
+        if (table->cpus[i].list == list)
+            allowed &= modifiers_of[table->cpus[i].vendor];
+    }
+    return allowed;
+}
+
+static const char *check_events(const struct event_table *table, size_t index)
+{
+    const struct stored_list *list = &table->lists[index];
+    uint64_t allowed = allowed_modifiers(table, index);
     const char *previous = "";
 
     for (size_t i = 0; i < list->count; i++) {
@@ -54,7 +73,7 @@ static const char *check_events(const struct event_table *table, const struct st
             return "an event has a bad name";
         if (strcmp(previous, table->text + event->name) >= 0)
             return "a list's events are repeated or out of order";
-        if (event->modifiers & ~MODIFIER_BITS || !event->way_count || event->way_count > EVENT_WAYS)
+        if (event->modifiers & ~allowed || !event->way_count || event->way_count > EVENT_WAYS)
             return "an event has a bad encoding";
         previous = table->text + event->name;
     }
@@ -70,6 +89,8 @@ static const char *check_contents(const struct event_table *table)
     for (size_t i = 0; i < table->cpu_count; i++) {
         if (table->cpus[i].list >= table->list_count)
             return "a CPU refers to a list that is not there";
+        if (table->cpus[i].vendor >= STORED_VENDORS)
+            return "a CPU has an unknown vendor";
     }
     for (size_t i = 0; i < table->list_count; i++) {
         const struct stored_list *list = &table->lists[i];
@@ -79,7 +100,7 @@ static const char *check_contents(const struct event_table *table)
         if (list->first != next || !list->count || list->count > table->event_count - next)
             return "a list refers to events that are not its own";
 
-        const char *problem = check_events(table, list);
+        const char *problem = check_events(table, i);
 
         if (problem)
             return problem;
@@ -97,7 +118,7 @@ static const char *check_header(struct span bytes)
     if (bytes.length < sizeof *header ||
         memcmp(header->magic, EVENT_TABLE_MAGIC, sizeof header->magic) != 0)
         return "it is no event table";
-    if (header->version != EVENT_TABLE_VERSION)
+    if (header->version < EVENT_TABLE_OLDEST_VERSION || header->version > EVENT_TABLE_VERSION)
         return "its format is that of another version of pmucheck";
     if (header->cpu_count > EVENT_TABLE_CPUS || header->list_count > EVENT_TABLE_LISTS ||
         header->event_count > EVENT_TABLE_EVENTS)

@@ -5,7 +5,9 @@
 #include "drivers/events/event_list.h"
 
 #define EVENT_TABLE_MAGIC   "pmuevent"
-#define EVENT_TABLE_VERSION 1
+#define EVENT_TABLE_VERSION 2
+/* That version has the same layout, and only Intel's CPUs. */
+#define EVENT_TABLE_OLDEST_VERSION 1
 
 #define EVENT_TABLE_CPUS   4096
 #define EVENT_TABLE_LISTS  256
@@ -18,11 +20,19 @@ struct __attribute__((packed)) stored_header {
     uint32_t cpu_count, list_count, event_count, text_size;
 };
 
+enum stored_vendor {
+    STORED_INTEL,
+    STORED_AMD,
+    STORED_VENDORS,
+};
+
+/* The first that matches a CPU gives its list. */
 struct __attribute__((packed)) stored_cpu {
     uint16_t family, model;
     uint16_t steppings; /* a bit for each */
-    uint16_t core_type; /* 0 unless the part is hybrid */
-    uint32_t native_model;
+    uint8_t core_type;  /* 0 unless the part is hybrid */
+    uint8_t vendor;
+    uint32_t native_model; /* 0 matches any */
     uint32_t list;
 };
 
@@ -34,7 +44,7 @@ struct __attribute__((packed)) stored_list {
 
 struct __attribute__((packed)) stored_event {
     uint32_t name, errata;
-    uint64_t modifiers; /* the selector, without event and umask */
+    uint64_t modifiers; /* the selector, without its low 16 bits */
     uint64_t extra_value;
     uint64_t counters, counters_smt_off, pebs_counters;
     uint16_t flags, way_count;

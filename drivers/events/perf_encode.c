@@ -71,24 +71,14 @@ static bool check_unit(struct encoder *encoder)
            fail(encoder, "this core is %s, not %s", perf_unit_names[own], perf_unit_names[wanted]);
 }
 
-static const char *nearest_event(const struct encoder *encoder, struct span name)
-{
-    const char *pair[2] = {
-        perf_generic_names[nearest_name(name, perf_generic_names, PERF_GENERIC_NAMES)]};
-
-    for (size_t i = 0; i < encoder->list->count; i++) {
-        pair[1] = event_list_at(encoder->list, i).name;
-        pair[0] = pair[nearest_name(name, pair, COUNT_OF(pair))];
-    }
-    return pair[0];
-}
-
 /* As in perf, the first two fixed events become architectural ones, which more counters take. */
 static uint64_t listed_config(const struct pmu *pmu, const struct listed_event *listed)
 {
     uint64_t selector = listed->ways[0].selector;
     uint64_t code = selector & EVTSEL_EVENT(0xff, 0xff), architectural = 0;
 
+    if (listed->counters & GENERAL_COUNTERS) /* AMD has a real event 0 */
+        return selector;
     if (code == LISTED_INSTRUCTIONS && !glob_matches(span_of("*.prec_dist"), listed->name))
         architectural = pmu->events[EVENT_INSTRUCTIONS];
     if (code == LISTED_CORE_CYCLES)
@@ -100,14 +90,19 @@ static bool resolve_symbol(struct encoder *encoder)
 {
     struct span name = encoder->event->symbol;
     struct event *out = encoder->out;
+    struct generic_event generic;
     struct listed_event listed;
 
     if (!name.length)
         return true;
-    if (perf_generic_config(encoder->pmu, name, &out->selector))
+    if (perf_generic_config(encoder->pmu, name, &generic)) {
+        out->selector = generic.selector;
+        out->extra = generic.extra;
         return out->selector || fail(encoder, "this core has no such event");
+    }
     if (!event_list_find(encoder->list, name, &listed))
-        return fail(encoder, "unknown event; the nearest is \"%s\"%s", nearest_event(encoder, name),
+        return fail(encoder, "unknown event; the nearest is \"%s\"%s",
+                    event_list_nearest(encoder->list, name, perf_nearest_generic(name)),
                     encoder->list->name ? "" : " (there is no event list for this core)");
     if (listed.unknown_msr)
         return fail(encoder, "it needs MSR %#x, which no driver knows", listed.unknown_msr);

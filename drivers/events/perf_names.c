@@ -1,10 +1,14 @@
 #include "drivers/events/perf_names.h"
 
 #include "drivers/cores/core.h"
+#include "drivers/events/perf_caches.h"
 #include "drivers/sched/constraint.h"
 #include "lib/match.h"
 
 #define TOPDOWN_CATEGORIES 4
+
+/* The ldlat that mem-loads has in sysfs, on every core. */
+#define USUAL_LOAD_LATENCY 3
 
 enum generic {
     CYCLES,
@@ -18,10 +22,13 @@ enum generic {
     BUS_CYCLES,
     REF_CYCLES,
     SLOTS,
-    FIRST_TOPDOWN,
+    IDLE_CYCLES_FRONTEND,
+    IDLE_CYCLES_BACKEND,
+    FIRST_WORD,
+    FIRST_TOPDOWN = FIRST_WORD + CORE_WORDS,
 };
 
-const char *const perf_generic_names[PERF_GENERIC_NAMES] = {
+static const char *const names[] = {
     [CYCLES] = "cycles",
     [CPU_CYCLES] = "cpu-cycles",
     [INSTRUCTIONS] = "instructions",
@@ -33,6 +40,29 @@ const char *const perf_generic_names[PERF_GENERIC_NAMES] = {
     [BUS_CYCLES] = "bus-cycles",
     [REF_CYCLES] = "ref-cycles",
     [SLOTS] = "slots",
+    [IDLE_CYCLES_FRONTEND] = "idle-cycles-frontend",
+    [IDLE_CYCLES_BACKEND] = "idle-cycles-backend",
+    [FIRST_WORD + WORD_STALLED_FRONTEND] = "stalled-cycles-frontend",
+    [FIRST_WORD + WORD_STALLED_BACKEND] = "stalled-cycles-backend",
+    [FIRST_WORD + WORD_MEM_LOADS] = "mem-loads",
+    [FIRST_WORD + WORD_MEM_STORES] = "mem-stores",
+    [FIRST_WORD + WORD_MEM_LOADS_AUX] = "mem-loads-aux",
+    [FIRST_WORD + WORD_TX_START] = "tx-start",
+    [FIRST_WORD + WORD_TX_COMMIT] = "tx-commit",
+    [FIRST_WORD + WORD_TX_ABORT] = "tx-abort",
+    [FIRST_WORD + WORD_TX_CONFLICT] = "tx-conflict",
+    [FIRST_WORD + WORD_TX_CAPACITY] = "tx-capacity",
+    [FIRST_WORD + WORD_TX_CAPACITY_READ] = "tx-capacity-read",
+    [FIRST_WORD + WORD_TX_CAPACITY_WRITE] = "tx-capacity-write",
+    [FIRST_WORD + WORD_EL_START] = "el-start",
+    [FIRST_WORD + WORD_EL_COMMIT] = "el-commit",
+    [FIRST_WORD + WORD_EL_ABORT] = "el-abort",
+    [FIRST_WORD + WORD_EL_CONFLICT] = "el-conflict",
+    [FIRST_WORD + WORD_EL_CAPACITY] = "el-capacity",
+    [FIRST_WORD + WORD_EL_CAPACITY_READ] = "el-capacity-read",
+    [FIRST_WORD + WORD_EL_CAPACITY_WRITE] = "el-capacity-write",
+    [FIRST_WORD + WORD_CYCLES_T] = "cycles-t",
+    [FIRST_WORD + WORD_CYCLES_CT] = "cycles-ct",
     /* In the order of the fields of PERF_METRICS. */
     [FIRST_TOPDOWN] = "topdown-retiring",
     "topdown-bad-spec",
@@ -65,6 +95,13 @@ static uint64_t topdown(const struct pmu *pmu, size_t field)
                : 0;
 }
 
+static uint64_t core_word(const struct pmu *pmu, size_t word)
+{
+    bool has_transactions = pmu->kind == PMU_ARCHITECTURAL && pmu->selector_mask & EVTSEL_IN_TX;
+
+    return word < WORD_TX_START || has_transactions ? core_perf_events(pmu)->words[word] : 0;
+}
+
 static uint64_t config_of(const struct pmu *pmu, size_t generic)
 {
     switch (generic) {
@@ -90,18 +127,75 @@ static uint64_t config_of(const struct pmu *pmu, size_t generic)
         return pmu->counters & BIT(FIXED_TOPDOWN_SLOTS)
                    ? PSEUDO_EVENT_FIXED(FIXED_TOPDOWN_SLOTS - FIRST_FIXED_COUNTER)
                    : 0;
+    case IDLE_CYCLES_FRONTEND:
+        return core_word(pmu, WORD_STALLED_FRONTEND);
+    case IDLE_CYCLES_BACKEND:
+        return core_word(pmu, WORD_STALLED_BACKEND);
     default:
-        return topdown(pmu, generic - FIRST_TOPDOWN);
+        return generic < FIRST_TOPDOWN ? core_word(pmu, generic - FIRST_WORD)
+                                       : topdown(pmu, generic - FIRST_TOPDOWN);
     }
 }
 
-bool perf_generic_config(const struct pmu *pmu, struct span name, uint64_t *config)
+static uint64_t offcore_event(const struct core *core)
 {
-    for (size_t i = 0; i < PERF_GENERIC_NAMES; i++) {
-        if (name_matches(name, perf_generic_names[i])) {
-            *config = config_of(pmu, i);
-            return true;
-        }
+    const struct extra_event *row = core->constraints.extra_events;
+
+    while (row->uevent && row->source != EXTRA_OFFCORE_0)
+        row++;
+    return row->uevent;
+}
+
+/* A client shares its table with a server whose offcore register has more bits. Linux's
+ * x86_pmu_extra_regs() refuses the events that need those. */
+static struct generic_event cache_config(const struct pmu *pmu, struct cache_event event)
+{
+    const struct perf_events *table = core_perf_events(pmu);
+    uint64_t response = event.cache == CACHE_LLC    ? table->llc_responses[event.column]
+                        : event.cache == CACHE_NODE ? table->node_responses[event.column]
+                                                    : 0;
+
+    if (!response || response & ~pmu->core->extra.offcore[0])
+        return (struct generic_event){table->caches[event.cache][event.column], 0};
+    return (struct generic_event){offcore_event(pmu->core), response};
+}
+
+static size_t index_of(struct span name)
+{
+    size_t index = 0;
+
+    while (index < COUNT_OF(names) && !name_matches(name, names[index]))
+        index++;
+    return index;
+}
+
+bool perf_is_generic(struct span name)
+{
+    return index_of(name) < COUNT_OF(names) ||
+           perf_parse_cache_event(name, &(struct cache_event){0});
+}
+
+/* `branches` and `branch-misses` also spell cache events. As in perf, those come second. */
+bool perf_generic_config(const struct pmu *pmu, struct span name, struct generic_event *event)
+{
+    size_t generic = index_of(name);
+    struct cache_event cache;
+
+    if (generic < COUNT_OF(names)) {
+        event->selector = config_of(pmu, generic);
+        event->extra = generic == FIRST_WORD + WORD_MEM_LOADS ? USUAL_LOAD_LATENCY : 0;
+        return true;
     }
-    return false;
+    if (!perf_parse_cache_event(name, &cache))
+        return false;
+    *event = cache_config(pmu, cache);
+    return true;
+}
+
+const char *perf_nearest_generic(struct span name)
+{
+    const char *pair[] = {names[nearest_name(name, names, COUNT_OF(names))],
+                          perf_nearest_cache_event(name)};
+
+    return pair[nearest_name(name, pair, COUNT_OF(pair))];
 }

@@ -24,7 +24,8 @@ struct __attribute__((packed)) file {
 
 static const struct file sample = {
     .header = {{'p', 'm', 'u', 'e', 'v', 'e', 'n', 't'}, 1, 0, 2, 2, 3, sizeof TEXT},
-    .cpus = {{6, 0x97, 0xffff, CORE_TYPE_CORE, 1, 0}, {6, 0x97, 0x0004, CORE_TYPE_ATOM, 1, 1}},
+    .cpus = {{6, 0x97, 0xffff, CORE_TYPE_CORE, STORED_INTEL, 1, 0},
+             {6, 0x97, 0x0004, CORE_TYPE_ATOM, STORED_INTEL, 1, 1}},
     .lists = {{BIG, 0, 0, 2}, {SMALL, 0, 2, 1}},
     .events =
         {
@@ -122,6 +123,27 @@ static void a_file_cannot_name_another_register_or_pin_control(void **state)
     assert_int_equal(table.list_count, 0);
 }
 
+/* AMD's upper event bits are IN_TX, IN_TXCP and more to Intel. */
+static void upper_bits_must_suit_each_vendor_that_takes_the_list(void **state)
+{
+    struct file file = sample;
+    struct cpu_identity amd = {.vendor = VENDOR_AMD, .family = 6, .model = 0x97, .stepping = 2};
+
+    (void)state;
+    file.header.version = EVENT_TABLE_VERSION;
+    file.events[2].modifiers = AMD_EVTSEL_EVENT(0x100, 0);
+    assert_string_equal(open_sealed(&file), "an event has a bad encoding");
+    file.cpus[1].vendor = STORED_AMD;
+    file.cpus[1].core_type = 0;
+    assert_null(open_sealed(&file));
+    assert_string_equal(event_table_pick(&table, &amd).name, "small");
+    assert_null(pick(2, CORE_TYPE_ATOM, 1).name);
+    file.cpus[0].list = 1;
+    assert_string_equal(open_sealed(&file), "an event has a bad encoding");
+    file.cpus[0].vendor = STORED_VENDORS;
+    assert_string_equal(open_sealed(&file), "a CPU has an unknown vendor");
+}
+
 static void a_refusal_names_the_cause(void **state)
 {
     struct file file = sample;
@@ -136,7 +158,7 @@ static void a_refusal_names_the_cause(void **state)
     assert_string_equal(open_sealed(&file), "a list's events are repeated or out of order");
     file.header.event_count = UINT32_MAX;
     assert_non_null(strstr(open_sealed(&file), "over the limit"));
-    file.header.version++;
+    file.header.version = EVENT_TABLE_VERSION + 1;
     assert_non_null(strstr(open_sealed(&file), "another version"));
 }
 
@@ -186,6 +208,7 @@ int main(void)
         cmocka_unit_test(each_core_type_gets_its_list),
         cmocka_unit_test(events_are_found_by_whole_name_in_any_case),
         cmocka_unit_test(a_file_cannot_name_another_register_or_pin_control),
+        cmocka_unit_test(upper_bits_must_suit_each_vendor_that_takes_the_list),
         cmocka_unit_test(a_refusal_names_the_cause),
         cmocka_unit_test(damage_is_refused_or_harmless),
     };

@@ -178,6 +178,42 @@ static void extra_registers_agree(void **state)
     }
 }
 
+static void perfs_names_are_the_events_that_libpfm_names(void **state)
+{
+    static const char *const rows[][3] = {
+        {"core", "L1-dcache-load-misses", "L1D_CACHE_LD:I_STATE"},
+        {"core", "LLC-stores", "L2_ST:SELF:MESI"},
+        {"nhm", "stalled-cycles-frontend", "UOPS_ISSUED:ANY:c=1:i=1"},
+        {"nhm", "mem-loads", "MEM_INST_RETIRED:LATENCY_ABOVE_THRESHOLD:ldlat=3"},
+        {"snb", "idle-cycles-frontend", "UOPS_ISSUED:ANY:c=1:i=1"},
+        {"snb", "mem-stores", "MEM_TRANS_RETIRED:PRECISE_STORE"},
+        {"hsw", "dTLB-store-misses", "DTLB_STORE_MISSES:MISS_CAUSES_A_WALK"},
+        {"hsw", "LLC-stores", "OFFCORE_RESPONSE_0:DMND_RFO:ANY_RESPONSE"},
+        {"hsw", "tx-abort", "RTM_RETIRED:ABORTED"},
+        {"skl", "L1-dcache-loads", "MEM_INST_RETIRED:ALL_LOADS"},
+        {"skl", "L1-dcache-load-misses", "L1D:REPLACEMENT"},
+        {"skl", "iTLB-loads", "ITLB_MISSES:STLB_HIT"},
+        {"skl", "mem-loads", "MEM_TRANS_RETIRED:LOAD_LATENCY:ldlat=3"},
+        {"icl", "tx-capacity-read", "TX_MEM:ABORT_CAPACITY_READ"},
+        {"spr", "dTLB-load-misses", "DTLB_LOAD_MISSES:WALK_COMPLETED"},
+        {"glm", "L1-icache-load-misses", "ICACHE:MISSES"},
+        {"amd64_fam10h_istanbul", "stalled-cycles-backend", "DISPATCH_STALLS"},
+        {"amd64_fam17h_zen2", "branch-load-misses", "RETIRED_BRANCH_INSTRUCTIONS_MISPREDICTED"},
+    };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        const struct machine *machine = machines;
+        struct codes codes = {0};
+
+        while (strcmp(machine->name, rows[i][0]) != 0)
+            assert_true(++machine < machines + COUNT_OF(machines));
+        if (!theirs(machine, rows[i][2], "", &codes))
+            fail_msg("libpfm4 has no %s", rows[i][2]);
+        assert_agree(machine, rows[i][1], codes);
+    }
+}
+
 static struct event_list list_named(const struct event_table *table, const char *name)
 {
     size_t index = 0;
@@ -254,6 +290,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(terms_and_modifiers_agree),
         cmocka_unit_test(extra_registers_agree),
+        cmocka_unit_test(perfs_names_are_the_events_that_libpfm_names),
         cmocka_unit_test(names_of_intels_lists_agree),
     };
 

@@ -1,6 +1,6 @@
-/* usage: print_event_list TABLE FAMILY MODEL STEPPING CORE_TYPE NATIVE_MODEL
+/* usage: print_event_list TABLE FAMILY MODEL STEPPING CORE_TYPE NATIVE_MODEL [amd]
  *
- * Prints the list that the firmware's reader picks for an Intel CPU, or why it refuses. */
+ * Prints the list that the firmware's reader picks for a CPU, or why it refuses. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -25,7 +25,7 @@ static void print_event(const struct listed_event *event)
 
 int main(int count, char **arguments)
 {
-    FILE *file = count == 7 ? fopen(arguments[1], "rb") : NULL;
+    FILE *file = count == 7 || count == 8 ? fopen(arguments[1], "rb") : NULL;
     struct event_table table;
 
     if (!file)
@@ -34,7 +34,7 @@ int main(int count, char **arguments)
     struct span content = {bytes, fread(bytes, 1, sizeof bytes, file)};
     const char *problem = event_table_open(&table, content);
     struct cpu_identity cpu = {
-        .vendor = VENDOR_INTEL,
+        .vendor = count == 8 ? VENDOR_AMD : VENDOR_INTEL,
         .family = number(arguments[2]),
         .model = number(arguments[3]),
         .stepping = number(arguments[4]),
