@@ -4,14 +4,15 @@ import codecs
 import csv
 import json
 import random
+import shutil
 import subprocess
 from contextlib import suppress
 
 import pytest
 
-from harness import BUILD, PERFMON_PLATFORMS, pmucheck, shared
+from harness import BUILD, FIXTURES, PERFMON_PLATFORMS, pmucheck, shared
 from pmucheck.disk import Volume
-from pmucheck.events import build_table
+from pmucheck.events import build_table, source_files
 from pmucheck.status import Trouble
 from small_checkout import EVENTS, LIST, MAP, event, write_checkout
 
@@ -20,6 +21,8 @@ FIXED |= {"CPU_CLK_UNHALTED.REF": 2, "CPU_CLK_UNHALTED.REF_TSC": 2}
 SHIFTS = {"EdgeDetect": 18, "AnyThread": 21, "Invert": 23, "CounterMask": 24, "UMaskExt": 40}
 # Offcore, snoop, load latency and front end. An event that needs another one says which.
 WRITABLE_MSRS = {0x1A6, 0x1A7, *range(0x3E0, 0x3E4), 0x1328, 0x1329, 0x3F6, 0x3F7}
+PMU_EVENTS = FIXTURES / "pmu-events"
+EVERY_PMC = 0xFFFFFFFF
 
 
 @pytest.fixture
@@ -29,10 +32,10 @@ def checkout(tmp_path):
 
 @pytest.fixture
 def read_back(tmp_path):
-    def read(table, model, stepping=0, core_type=0, native_model=0, family=6):
+    def read(table, model, stepping=0, core_type=0, native_model=0, family=6, *, amd=False):
         path = tmp_path / "pmucheck.events"
         path.write_bytes(table)
-        cpu = map(str, (family, model, stepping, core_type, native_model))
+        cpu = [*map(str, (family, model, stepping, core_type, native_model)), *["amd"] * amd]
         reader = BUILD / "selftest/host/print_event_list"
         name, *lines = subprocess.check_output([reader, path, *cpu], text=True).splitlines()
         rows = (line.split("\t") for line in lines)
@@ -189,3 +192,90 @@ def test_an_image_carries_the_table(checkout, tmp_path):
     with image.open("rb") as file:
         assert Volume(file, 1 << 20).read("EFI/BOOT/pmucheck.events") == build_table(checkout)
     image.unlink()
+
+
+@pytest.fixture
+def x86(tmp_path):
+    """The folder arch/x86 of pmu-events, in a kernel's tree."""
+    return shutil.copytree(PMU_EVENTS, tmp_path / "linux/tools/perf/pmu-events") / "arch/x86"
+
+
+def test_linuxs_lists_are_found_from_any_folder_on_the_way(x86):
+    assert {build_table(folder) for folder in [x86, *x86.parents[:5]]} == {build_table(PMU_EVENTS)}
+    assert {x86 / "mapfile.csv", x86 / "late_zen/core.json"} < set(source_files(x86.parents[4]))
+
+
+def test_the_first_pattern_that_matches_chooses_linuxs_list(read_back):
+    table = build_table(PMU_EVENTS)
+    amd = [read_back(table, model, family=23, amd=True)[0] for model in (1, 0x1F, 0x20, 0x31)]
+    assert amd == ["early_zen", "early_zen", "none", "late_zen"]
+    assert read_back(table, 0x31, family=23)[0] == read_back(table, 0x4E, amd=True)[0] == "none"
+    assert [read_back(table, 0x55, stepping)[0] for stepping in (4, 5)] == ["client", "none"]
+    kinds = [(0x40, 3), (0x20, 3), (0x20, 2), (0, 0)]
+    units = [read_back(table, 0xC5, 2, *kind)[0].removeprefix("hybrid_cpu_") for kind in kinds]
+    assert units == ["core", "atom", "lowpower", "core"]
+
+
+def test_amds_core_events_have_twelve_bits_and_every_counter(read_back):
+    _, stored = read_back(build_table(PMU_EVENTS), 0x31, family=23, amd=True)
+    assert {name: row[7] for name, row in stored.items()} == {
+        "ex_ret_cond": 0xD1,
+        "ex_ret_fused_instr": 0x1000000D0,
+        "ex_ret_instr": 0xC0,
+        "fpu_pipe_assignment.total0": 0x100,
+    }
+    assert {row[1:3] for row in stored.values()} == {(EVERY_PMC, EVERY_PMC)}
+
+
+def test_what_linux_drops_from_intels_lists_is_restored(read_back):
+    table = build_table(PMU_EVENTS)
+    client = read_back(table, 0x5E)[1]
+    big, small = (read_back(table, 0x97, 2, core_type, 1)[1] for core_type in (0x40, 0x20))
+    # From the flags on, of which 2 is PEBS alone and 4 is taken alone, and then the ways.
+    assert {name: row[6:] for name, row in client.items()} == {
+        "inst_retired.any": (0, 0x100, 0),
+        "cpu_clk_unhalted.thread_any": (0, 0x200200, 0),
+        "br_inst_retired.all_branches": (0, 0xC4, 0),
+        "l1d_pend_miss.pending": (0, 0x148, 0),
+        "frontend_retired.dsb_miss": (4, 0x1C6, 0x3F7),
+    }
+    assert big["br_misp_retired.cond_cost"][6:] == (3, 1 << 40 | 0x51C5, 0)
+    assert small["ocr.demand_data_rd.any_response"][7:] == (0x1B7, 0x1A6, 0x2B7, 0x1A7)
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "cause"),
+    [
+        ("mapfile.csv", "(97|C5)", "(97|C5", "line 2: missing \\)"),
+        ("mapfile.csv", "[45]E", "[[45]E", "line 4: the pattern has a bad set"),
+        ("mapfile.csv", ",early_zen", ",../early_zen", "line 5: the row is not like"),
+        ("mapfile.csv", ",early_zen", ",client", "two vendors"),
+        ("late_zen/core.json", "0x1d0", "0x11d0", "ex_ret_fused_instr: EventCode is '0x11d0'"),
+        ("late_zen/core.json", '"EventCode": "0xd1"', '"a": 1', "ex_ret_cond: it has no EventCode"),
+        ("late_zen/core.json", "[", "[1,", "core.json is no array of events"),
+        ("late_zen/core.json", "]", "", "core.json is not whole JSON"),
+    ],
+    ids=range(8),
+)
+def test_a_bad_tree_of_linuxs_is_refused_by_name(x86, name, old, new, cause):
+    (x86 / name).write_text((x86 / name).read_text().replace(old, new))
+    with pytest.raises(Trouble, match=cause):
+        build_table(x86)
+
+
+@pytest.mark.full
+def test_a_damaged_tree_is_refused_or_gives_a_table_that_the_firmware_takes(x86, read_back):
+    chance = random.Random(7)
+    tables = set()
+    for _ in range(60):
+        path = chance.choice(sorted(source_files(x86)))
+        whole = path.read_bytes()
+        content = bytearray(whole)
+        content[chance.randrange(len(content))] = chance.choice(b'019xF,"-[(|. \n\0\xff')
+        path.write_bytes(content)
+        with suppress(Trouble):
+            tables.add(build_table(x86))
+        path.write_bytes(whole)
+    assert len(tables) > 5
+    for table in tables:
+        read_back(table, 0x4E)

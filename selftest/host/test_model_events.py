@@ -1,11 +1,12 @@
 """The model's reader of Intel's event lists, and what the model does with them."""
 
 import json
+import shutil
 import struct
 
 import pytest
 
-from harness import COMMAND, PERFMON_PLATFORMS, ROOT, shared
+from harness import COMMAND, FIXTURES, PERFMON_PLATFORMS, ROOT, shared
 from pmucheck import model
 from pmucheck.model_events import Core, find_list
 from pmucheck.status import Trouble
@@ -21,6 +22,7 @@ GenuineIntel-6-C5,V1,/lioncove.json,hybridcore,0x40,0x000003,Core
 GenuineIntel-18-1,V1,/coyotecove.json,hybridcore,0x40,0x000005,Core
 """
 PLATFORMS = PERFMON_PLATFORMS | {"pantherlake": "PTL", "clearwaterforest": "CWF", "novalake": "NVL"}
+PMU_EVENTS = FIXTURES / "pmu-events"
 PENDING = {"EventName": "PENDING", "EventCode": "0x48", "UMask": "0x01", "Counter": "2"}
 
 
@@ -140,6 +142,34 @@ def test_the_small_lists_load_whole_and_agree_with_the_designs(profile):
 @pytest.mark.parametrize("profile", PLATFORMS)
 def test_intels_lists_load_whole_and_agree_with_the_designs(profile):
     check_lists(profile, shared("perfmon"))
+
+
+def listed_by_linux(profile):
+    """The counters listed for each selector, once for each different list."""
+    lists = {}
+    for cpu, selector, *_, listed, _, _ in rows_of(describe(profile, PMU_EVENTS)):
+        lists.setdefault(cpu, set()).add((selector, listed))
+    return {frozenset(each) for each in lists.values()}
+
+
+def test_linuxs_lists_go_by_pattern_and_unit():
+    big = frozenset({(1 << 40 | 0x11C4, 0xFF), (1 << 40 | 0x51C5, 0xFF)})
+    small = frozenset({(0x7EC4, 0x3F), (0x1B7, 0x3F)})
+    assert listed_by_linux("skylake") == {frozenset({(0xC4, 0xF), (0x148, 0x4), (0x1C6, 0xF)})}
+    assert listed_by_linux("arrowlake-h") == {big, small, frozenset({(0x7EC4, 0xFF)})}
+
+
+@pytest.mark.parametrize("profile", ["zen2", "skylake-x"], ids=["AMD", "SMT off"])
+def test_counters_of_which_linux_says_nothing_stay_as_designed(profile):
+    assert describe(profile, PMU_EVENTS) == describe(profile, None)
+
+
+@pytest.mark.parametrize("content", ["{", "[1]", "7"])
+def test_a_bad_list_of_linuxs_is_named(tmp_path, content):
+    tree = shutil.copytree(PMU_EVENTS, tmp_path / "pmu-events")
+    (tree / "arch/x86/client/pipeline.json").write_text(content)
+    with pytest.raises(Trouble, match="client is broken"):
+        describe("skylake", tree)
 
 
 def check_lists(profile, checkout):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import events, iso, output, overwrite, perfmon, stick, user_code
+from . import events, iso, output, overwrite, stick, user_code
 from .config import check_config
 from .disk import BOOT_PROGRAM
 from .files import companion, home
@@ -33,8 +33,7 @@ class Inputs:
     def paths(self) -> list[Path]:
         paths = [self._firmware(), *filter(None, [self.config])]
         if self.event_lists:
-            paths.append(self.event_lists / "mapfile.csv")
-            paths += [cpu.file for cpu in perfmon.read_map(self.event_lists)]
+            paths += events.source_files(self.event_lists)
         return paths
 
 

@@ -1,5 +1,5 @@
-"""The model's own reader of intel/perfmon. It shares nothing with the one that feeds the firmware,
-so that a slip in either shows as a disagreement."""
+"""The model's own reader of intel/perfmon and of Linux's pmu-events. It shares nothing with those
+that feed the firmware, so that a slip in either shows as a disagreement."""
 
 import csv
 import io
@@ -19,6 +19,11 @@ MAP_COLUMNS = ("Family-model", "Filename", "EventType")
 FAMILY_MODEL = re.compile(r"(\w+)-(\d+)-([0-9A-F]+)(?:-\[?([0-9A-F]+)\]?)?", re.IGNORECASE)
 COUNTERS_WITH_SMT = 4
 MAX_COUNTERS = 32
+
+LINUX_PLACE = "tools/perf/pmu-events/arch/x86/mapfile.csv"
+LINUX_ROW = re.compile(r"^([^#,\n]+),[^,\n]*,([\w-]+),core\s*$", re.MULTILINE)
+ATOM = 0x20
+CRESTMONT = 0x20000002
 
 # The lowest bit and the width of each in IA32_PERFEVTSELx.
 SELECTOR_FIELDS = {
@@ -141,11 +146,68 @@ def read_list(path: Path, core: Core) -> list[str]:
         raise Trouble(f"the event list {path} is broken: {error}") from error
 
 
+def _linux_rows(tree: Path) -> list[tuple[str, Path]]:
+    """The pattern and the folder of each row. There are none if the tree is not Linux's."""
+    place = LINUX_PLACE
+    while place and not (tree / place).is_file():
+        place = place.partition("/")[2]
+    content = read_input(tree / place, "map of event lists", FILE_LIMIT) if place else b""
+    rows = LINUX_ROW.findall(content.decode("utf-8-sig", "replace"))
+    return [(pattern.strip(), (tree / place).with_name(name)) for pattern, name in rows]
+
+
+def _linux_folder(rows: list[tuple[str, Path]], core: Core) -> Path | None:
+    model = f"{core.vendor}-{core.family}-{core.model:X}"
+    for pattern, folder in rows:
+        try:
+            expression = re.compile(pattern.replace("[:xdigit:]", r"\dA-F"))
+        except re.error as error:
+            raise Trouble(
+                f"the map of event lists in {folder.parent} is broken: {error}"
+            ) from error
+        if expression.fullmatch(model) or expression.fullmatch(f"{model}-{core.stepping:X}"):
+            return folder
+    return None
+
+
+def _linux_statements(folder: Path, core: Core) -> list[str]:
+    """An event that names no counters, as AMD's never do, keeps those of the model's design."""
+    events = [
+        event
+        for path in sorted(folder.glob("*.json"))
+        if "metric" not in path.name and not path.name.startswith("uncore")
+        for event in json.loads(read_input(path, "event list", FILE_LIMIT))
+        if event.get("EventCode") and event.get("Counter")
+    ]
+    unit = "cpu_atom" if core.hybrid_id >> 24 == ATOM else "cpu_core"
+    if core.hybrid_id == CRESTMONT and any(each.get("Unit") == "cpu_lowpower" for each in events):
+        unit = "cpu_lowpower"
+    lines: list[str] = []
+    for event in events:
+        if event.get("Unit", "cpu") in ("cpu", unit):
+            high, low = divmod(_numbers(event, "UMask", 1 << 16)[0], 1 << 8)
+            lines += _statements_of(event | {"UMask": low, "UMaskExt": high}, core)
+    # Linux drops CounterHTOff, and then says nothing of the counters that SMT would have taken.
+    widest = max((int(line.split()[3], 16) for line in lines), default=0)
+    return [] if widest.bit_length() <= COUNTERS_WITH_SMT < core.counters else lines
+
+
+def _read_linux_list(rows: list[tuple[str, Path]], core: Core) -> list[str]:
+    folder = _linux_folder(rows, core)
+    try:
+        return _linux_statements(folder, core) if folder else []
+    except (ValueError, RecursionError, TypeError, AttributeError) as error:
+        raise Trouble(f"the event list {folder} is broken: {error}") from error
+
+
 def statements(checkout: Path, cpus: Iterable[Leaves]) -> list[str]:
     """The lines of a machine description that give each core type the counters of its list."""
     lines: list[str] = []
+    linux_rows = _linux_rows(checkout)
     for core in dict.fromkeys(map(Core.of, cpus)):
-        path = find_list(checkout, core)
-        if path and path.exists():  # the map of a partial checkout names every list
+        if linux_rows:
+            lines += _read_linux_list(linux_rows, core)
+        # The map of a partial checkout names every list.
+        elif (path := find_list(checkout, core)) and path.exists():
             lines += read_list(path, core)
     return lines
