@@ -15,6 +15,8 @@
 #include <string.h>
 
 #include "boot/options/options.h"
+#include "drivers/events/perf_names.h"
+#include "drivers/events/perf_syntax.h"
 #include "tests/user/sweep.h"
 
 #define EXIT_REFUSED 2
@@ -22,6 +24,7 @@
 
 static const char *ids[MAX_IDS];
 static size_t id_count;
+static struct event_table table;
 
 static _Noreturn void give_up(const char *what, const char *problem)
 {
@@ -70,7 +73,6 @@ static void add_cases(const char *path)
 static void add_events(const char *path)
 {
     static char bytes[EVENT_TABLE_LIMIT];
-    struct event_table table;
     const char *problem = event_table_open(&table, read_file(path, bytes, sizeof bytes));
 
     if (problem)
@@ -81,6 +83,52 @@ static void add_events(const char *path)
 
         for (size_t event = 0; event < list.count; event++)
             add_id(SWEEP_PREFIX, span_of(event_list_at(&list, event).name));
+    }
+}
+
+static bool is_listed(struct span name)
+{
+    for (size_t i = 0; i < table.list_count; i++) {
+        struct event_list list = event_table_list(&table, i);
+
+        if (event_list_find(&list, name, &(struct listed_event){0}))
+            return true;
+    }
+    return false;
+}
+
+static const char *nearest_event(struct span name)
+{
+    const char *nearest = perf_nearest_generic(name);
+
+    for (size_t i = 0; i < table.list_count; i++) {
+        struct event_list list = event_table_list(&table, i);
+
+        nearest = event_list_nearest(&list, name, nearest);
+    }
+    return nearest;
+}
+
+/* A name that some CPU has is left for the boot to judge. */
+static void check_names(struct options *options, const struct group_request *request)
+{
+    char unused[8];
+    struct text error = TEXT_IN(unused);
+    struct span text = span_of(request->group.text);
+    struct perf_group group;
+
+    if (!perf_parse_group(&text, &group, &error))
+        give_up(request->id, "was accepted, and now does not parse");
+    for (size_t i = 0; i < group.count; i++) {
+        struct span name = group.events[i].symbol;
+
+        if (!name.length || group.events[i].unit == UNIT_MSR || perf_is_generic(name) ||
+            is_listed(name))
+            continue;
+        options_refuse(options, request->origin,
+                       "group: unknown event \"%.*s\"; the nearest is \"%s\"%s", EXCERPT_ARGS(name),
+                       nearest_event(name),
+                       table.list_count ? "" : " (a name from an event list needs --events)");
     }
 }
 
@@ -131,8 +179,10 @@ int main(int count, char **arguments)
     if (count == 4)
         add_events(arguments[3]);
     read_options(&options, arguments[1], SYNTAX_CONFIG);
-    for (size_t i = 0; i < options.group_count; i++)
+    for (size_t i = 0; i < options.group_count; i++) {
+        check_names(&options, &options.groups[i]);
         add_id("", span_of(options.groups[i].id));
+    }
     for (size_t i = 0; i < options.probe_count; i++)
         add_id("", span_of(options.probes[i].id));
     options_select(&options, ids, id_count, selected);

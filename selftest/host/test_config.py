@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import ROOT, pmucheck
+from harness import FIXTURES, ROOT, pmucheck
 from small_checkout import write_checkout
 
 
@@ -26,9 +26,13 @@ def image(tmp_path):
         (b"only=pebs.*,lbr", 'only: "lbr" matches no case; the nearest is "lbr.*"'),
         (b"only=sched.events.*", '"sched.events.*" matches no case'),
         (b"group={cycles", "line 1: group: expected"),
+        (b"\ngroup=cylces:u", 'line 2: group: unknown event "cylces"; the nearest is "cycles"'),
+        (b"group=cpu/LLC-load-mises/", 'the nearest is "LLC-load-misses"'),
+        (b"group=iTLB-stores", 'unknown event "iTLB-stores"'),
+        (b"group=cycles,ex_ret_cond", "a name from an event list needs --events"),
         (b"\n" * 65537, "larger than 65536 bytes"),
     ],
-    ids=["key", "value", "glob", "no event lists", "group", "size"],
+    ids=["key", "value", "glob", "no event lists", "group", "name", "cache", "op", "list", "size"],
 )
 def test_a_bad_config_makes_no_stick(image, tmp_path, config, message):
     done = image(config)
@@ -43,6 +47,17 @@ def test_ids_come_from_the_matrix_the_groups_and_the_event_lists(image, tmp_path
     config = f"group=cycles\ncpus=4000\nonly={','.join(cases + more)}".encode()
     done = image(config, "--events", write_checkout(tmp_path / "perfmon"))
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_name_passes_if_any_cpu_has_it(image):
+    names = "EX_RET_COND,l1d_pend_miss.pending,mem-loads-aux,l1d-miss,msr/tsc/,ibs_op//,r1c2"
+    done = image(f"group={names}".encode(), "--events", FIXTURES / "pmu-events")
+    assert (done.returncode, done.stderr) == (0, "")
+    done = image(b"group=ex_ret_cnd", "--events", FIXTURES / "pmu-events")
+    assert done.returncode == 2
+    assert (
+        'line 1: group: unknown event "ex_ret_cnd"; the nearest is "ex_ret_cond"\n' in done.stderr
+    )
 
 
 def test_a_stale_skip_is_only_a_warning(image):

@@ -29,7 +29,7 @@ $(BUILD)/pmusim-query: $(patsubst %.c,$(BUILD)/native/%.o,tools/pmusim/query.c $
 	@$(HOSTCC) $^ -o $@
 
 CONFIG_CHECKER := tools/check_config.c $(OPTION_PARSER) $(PORTABLE_LIB) \
-	$(addprefix drivers/events/,event_list.c event_table_check.c perf_syntax.c) \
+	$(addprefix drivers/events/,event_list.c event_table_check.c perf_caches.c perf_names.c perf_syntax.c) \
 	$(addprefix report/,console/progress.c sink.c) tests/user/group_words.c
 
 $(BUILD)/pmucheck-config: $(patsubst %.c,$(BUILD)/native/%.o,$(CONFIG_CHECKER))
