@@ -13,20 +13,20 @@ static size_t byte_count;
 static void *sweep;
 static size_t sweep_size;
 
-static const char *add_sweep(void)
+static const char *add_sweep(bool discovers)
 {
     struct cpu_identity cpu;
 
     cpu_identify(&cpu);
-    sweep_size = sweep_memory_size(&table, &cpu);
+    sweep_size = sweep_memory_size(&table, &cpu, discovers);
     sweep = uefi_allocate(sweep_size);
     if (!sweep)
         return uefi_failure(EFI_OUT_OF_RESOURCES);
-    sweep_add_cases(sweep, &table, &cpu);
+    sweep_add_cases(sweep, &table, &cpu, discovers);
     return NULL;
 }
 
-static const char *load(void)
+static const char *load(bool discovers)
 {
     size_t size = CAPACITY;
     const char *place;
@@ -44,7 +44,7 @@ static const char *load(void)
 
     const char *problem = event_table_open(&table, (struct span){bytes, size});
 
-    return problem ? problem : add_sweep();
+    return problem ? problem : add_sweep(discovers);
 }
 
 void event_file_load(struct options *options)
@@ -57,7 +57,7 @@ void event_file_load(struct options *options)
         return;
     sink_print(&console, "Reading event lists from %s, %s\n", FILE_NAME, place);
 
-    const char *problem = load();
+    const char *problem = load(options->discovers_constraints);
 
     if (problem)
         options_refuse(options, (struct origin){.source = FILE_NAME}, "cannot be used: %s",

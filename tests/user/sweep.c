@@ -2,27 +2,16 @@
  * counters count the same run wherever the list allows it. */
 #include "tests/user/sweep.h"
 
-#include "arch/cpu.h"
 #include "arch/msr.h"
 #include "drivers/pmu/extra_registers.h"
 #include "drivers/pmu/registers.h"
-#include "drivers/sched/constraint.h"
 #include "lib/text.h"
 #include "tests/support/counters.h"
-#include "tests/support/guest.h"
 #include "tests/support/measure.h"
-
-/* Two counts of one run agree if the larger is at most this percentage of the smaller, plus the
- * slack. */
-#define AGREEING_PERCENT 125
-#define AGREEING_SLACK   16
-
-/* What every other counter must see of an event in its own run, for silence to mean something. */
-#define COMMON_EVENT 64
+#include "tests/user/sweep_run.h"
 
 struct sweep {
     const struct listed_event *event;
-    unsigned way_count;
     uint64_t judged; /* the counters that both the list and our tables allow */
     uint64_t tried;  /* those that either does */
     uint64_t moved;
@@ -31,11 +20,10 @@ struct sweep {
 
 uint64_t sweep_disputed(const struct listed_event *event, const struct pmu *pmu)
 {
-    const struct constraint *row =
-        constraint_of(&pmu->core->constraints, event->ways[0].selector, false);
+    uint64_t tables = sweep_table_counters(event, pmu, false) & pmu_general_counters(pmu);
     uint64_t listed = listed_counters(event, pmu) & GENERAL_COUNTERS;
 
-    return listed ? listed ^ (row->counters & pmu_general_counters(pmu)) : 0;
+    return listed ? listed ^ tables : 0;
 }
 
 /* False if the CPU sides with Linux, and refuses bits that only the list sets. */
@@ -58,56 +46,18 @@ static bool load_extra_register(struct trial *t, uint32_t msr, uint64_t value)
     return true;
 }
 
-static bool can_use_sse(void)
-{
-    return read_cr4() & CR4_OSFXSR && !(read_cr0() & (CR0_EM | CR0_TS));
-}
-
-static void run_workload(struct trial *t, uint64_t counters)
-{
-    struct call call = {
-        .workload = sweep_workload,
-        .argument = can_use_sse(),
-        .ring = RING_3,
-        .gate = counters_gate(t->pmu, counters),
-    };
-
-    require_fault(t, NO_FAULT, call_workload(&call));
-}
-
 /* The counters take the event's encodings in turn, so one run also compares the two offcore
- * registers. This spends far fewer MSR accesses than measure_set(). */
-static void count(struct trial *t, const struct sweep *sweep, uint64_t counters, unsigned turn,
-                  struct counts *counts)
+ * registers. */
+static struct counts count(struct trial *t, const struct sweep *sweep, unsigned turn)
 {
-    SAMPLE (t) {
-        unsigned way = turn;
+    bool alone = sweep->event->flags & LISTED_TAKEN_ALONE;
+    struct counter_set set = {.counters = sweep->tried};
+    unsigned way = turn;
 
-        FOR_EACH_BIT (counter, counters) {
-            uint64_t selector = sweep->event->ways[way++ % sweep->way_count].selector;
-
-            counter_program_plainly(t->pmu, counter, selector | EVTSEL_ALL_RINGS, 0);
-        }
-        counters_forget_events(t->pmu);
-        run_workload(t, counters);
-        FOR_EACH_BIT (counter, counters)
-            counts->of[counter] = (int64_t)counter_read(t->pmu, counter);
-    }
-}
-
-static void count_apart(struct trial *t, const struct sweep *sweep, unsigned turn,
-                        struct counts *counts)
-{
-    run_workload(t, 0); /* or the first counter alone would see cold caches */
-    FOR_EACH_BIT (counter, sweep->tried) {
-        count(t, sweep, BIT(counter), turn, counts);
-        counter_stop(t->pmu, counter);
-    }
-}
-
-static bool agrees_in_one_run(int64_t own, int64_t usual)
-{
-    return MAX(own, usual) <= MIN(own, usual) * AGREEING_PERCENT / 100 + AGREEING_SLACK;
+    FOR_EACH_BIT (counter, set.counters)
+        set.selectors[counter] =
+            sweep_selector(sweep->event, t->pmu, counter, alone ? turn : way++);
+    return sweep_count(t, &set, alone, 1);
 }
 
 /* No source says how far an event may differ from one run to the next. */
@@ -131,7 +81,7 @@ static void compare(struct trial *t, struct sweep *sweep, const struct counts *c
 
         if (sweep->event->flags & LISTED_TAKEN_ALONE
                 ? !is_alone_in_silence(sweep->judged, counts, counter)
-                : agrees_in_one_run(own, usual))
+                : counts_agree(own, usual, AGREEING_PERCENT))
             continue;
         sweep->agrees = false;
         if (sweep->event->flags & LISTED_PEBS_ONLY)
@@ -161,35 +111,15 @@ static void note_counts(struct trial *t, uint64_t counters, const struct counts 
 
 static void take_turn(struct trial *t, struct sweep *sweep, unsigned turn)
 {
-    bool alone = sweep->event->flags & LISTED_TAKEN_ALONE;
-    struct counts counts = {0};
+    struct counts counts = count(t, sweep, turn);
     uint64_t moved = 0;
 
-    if (alone)
-        count_apart(t, sweep, turn, &counts);
-    else
-        count(t, sweep, sweep->tried, turn, &counts);
     FOR_EACH_BIT (counter, sweep->tried)
         moved |= counts.of[counter] ? BIT(counter) : 0;
     if (moved)
         note_counts(t, sweep->tried, &counts);
     sweep->moved |= moved;
     compare(t, sweep, &counts);
-}
-
-static void skip_if_impossible(struct trial *t, const struct listed_event *event, uint64_t listed)
-{
-    if (event->unknown_msr)
-        skip(t, CAUSE_UNSUPPORTED, "it needs MSR %#x, which pmucheck does not know",
-             event->unknown_msr);
-    if (!listed)
-        skip(t, CAUSE_ABSENT, "this CPU has none of its counters");
-    need_selector_bits(t, event->ways[0].selector);
-    /* Where other model-specific events count, a silent one is what the sweep is to find. */
-    if (!pmu_unfiltered(t->pmu, event->ways[0].selector))
-        skip(t, CAUSE_ABSENT, "the hypervisor lets only architectural events count");
-    if (event->ways[0].extra_msr)
-        need_extra_registers(t);
 }
 
 /* Whether sweep_workload is sure to provoke it. An event with a threshold or another flag is not.
@@ -263,24 +193,22 @@ void sweep_event(struct trial *t, const struct listed_event *event)
     uint64_t listed = listed_counters(event, t->pmu), disputed = sweep_disputed(event, t->pmu);
     struct sweep sweep = {
         .event = event,
-        /* With no value of its own, each encoding would count what its register happens to hold. */
-        .way_count = event->ways[0].extra_msr ? event->way_count : 1,
         .judged = listed & ~disputed,
         .tried = listed | disputed,
         .agrees = true,
     };
 
-    skip_if_impossible(t, event, listed);
+    sweep_skip_if_impossible(t, event);
     /* KVM's host places events by Linux's tables, so more counters would only crowd some out. */
     if (t->pmu->claims.is_kvm_guest && sweep.judged)
         sweep.tried = sweep.judged;
-    for (unsigned way = 0; way < sweep.way_count; way++) {
+    for (unsigned way = 0; way < sweep_way_count(event); way++) {
         uint32_t msr = event->ways[way].extra_msr;
 
         if (msr && !load_extra_register(t, msr, event->extra_value))
             return;
     }
-    for (unsigned turn = 0; turn < sweep.way_count; turn++)
+    for (unsigned turn = 0; turn < sweep_turn_count(event, t->pmu); turn++)
         take_turn(t, &sweep, turn);
     conclude(t, &sweep, listed, disputed);
 }

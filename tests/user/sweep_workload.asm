@@ -1,4 +1,4 @@
-; tests/user/sweep.h describes this.
+; tests/user/sweep_run.h describes this.
 
 %include "arch/asm.inc"
 
