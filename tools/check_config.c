@@ -20,7 +20,7 @@
 #include "tests/user/sweep.h"
 
 #define EXIT_REFUSED 2
-#define MAX_IDS      (1 << 17) /* above the limits of an event table and of groups together */
+#define MAX_IDS      (1 << 19) /* above the limits of an event table and of the user's cases */
 
 static const char *ids[MAX_IDS];
 static size_t id_count;
@@ -51,13 +51,13 @@ static struct span read_file(const char *path, char *bytes, size_t capacity)
     return content;
 }
 
-static void add_id(const char *prefix, struct span name)
+static void add_id(const char *prefix, struct span name, const char *suffix)
 {
     static char names[MAX_IDS][sizeof SWEEP_PREFIX + EVENT_NAME_LIMIT];
 
     if (id_count == MAX_IDS)
         give_up(prefix, "too many cases");
-    ids[id_count] = FORMAT(names[id_count], "%s%.*s", prefix, SPAN_ARGS(name));
+    ids[id_count] = FORMAT(names[id_count], "%s%.*s%s", prefix, SPAN_ARGS(name), suffix);
     id_count++;
 }
 
@@ -66,23 +66,26 @@ static void add_cases(const char *path)
     static char bytes[1 << 20];
 
     for (struct span rest = read_file(path, bytes, sizeof bytes); rest.length;)
-        add_id("", span_cut(&rest, '\n'));
+        add_id("", span_cut(&rest, '\n'), "");
 }
 
 /* Those of every list, because a stick does not know its machine. */
-static void add_events(const char *path)
+static void add_events(const char *path, bool discovers)
 {
+    static const char *const suffixes[] = {"", SWEEP_COUNTING_SUFFIX, SWEEP_PEBS_SUFFIX};
     static char bytes[EVENT_TABLE_LIMIT];
     const char *problem = event_table_open(&table, read_file(path, bytes, sizeof bytes));
 
     if (problem)
         give_up("the event table", problem);
-    add_id("", span_of(SWEEP_LIST_ID));
+    add_id("", span_of(SWEEP_LIST_ID), "");
     for (size_t i = 0; i < table.list_count; i++) {
         struct event_list list = event_table_list(&table, i);
 
-        for (size_t event = 0; event < list.count; event++)
-            add_id(SWEEP_PREFIX, span_of(event_list_at(&list, event).name));
+        for (size_t event = 0; event < list.count; event++) {
+            for (size_t kind = 0; kind < (discovers ? COUNT_OF(suffixes) : 1); kind++)
+                add_id(SWEEP_PREFIX, span_of(event_list_at(&list, event).name), suffixes[kind]);
+        }
     }
 }
 
@@ -176,15 +179,15 @@ int main(int count, char **arguments)
     if (count < 3 || count > 4)
         give_up("usage", "pmucheck-config NAME CASES [EVENTS] < CONFIG");
     add_cases(arguments[2]);
-    if (count == 4)
-        add_events(arguments[3]);
     read_options(&options, arguments[1], SYNTAX_CONFIG);
+    if (count == 4)
+        add_events(arguments[3], options.discovers_constraints);
     for (size_t i = 0; i < options.group_count; i++) {
         check_names(&options, &options.groups[i]);
-        add_id("", span_of(options.groups[i].id));
+        add_id("", span_of(options.groups[i].id), "");
     }
     for (size_t i = 0; i < options.probe_count; i++)
-        add_id("", span_of(options.probes[i].id));
+        add_id("", span_of(options.probes[i].id), "");
     options_select(&options, ids, id_count, selected);
     return options.refusals ? EXIT_REFUSED : EXIT_SUCCESS;
 }

@@ -5,9 +5,7 @@ import re
 
 import pytest
 
-from harness import ONE_CPU, PERFMON_PLATFORMS, cpu_for_each, shared
-from pmucheck import constraints
-from pmucheck.loader import load
+from harness import ONE_CPU, PERFMON_PLATFORMS, cpu_for_each, pmucheck, shared
 from small_checkout import EVENTS, LIST, MAP, event, write_checkout
 
 SWEEP = "sched.events.*"
@@ -25,7 +23,9 @@ MORE_EVENTS = [
 
 
 def table_of(run):
-    return "".join(constraints.render([load(run.folder)]))
+    done = pmucheck("report", "--format", "constraints", run.folder)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
 
 
 def row_of(run, name, cpu=0):

@@ -25,6 +25,7 @@ def image(tmp_path):
         ("\r\nscale=0".encode("utf-16"), 'line 2: scale: "0" is not a whole number from 1 to 1000'),
         (b"only=pebs.*,lbr", 'only: "lbr" matches no case; the nearest is "lbr.*"'),
         (b"only=sched.events.*", '"sched.events.*" matches no case'),
+        (b"constraints=discover", "line 1: constraints=discover needs the event lists"),
         (b"group={cycles", "line 1: group: expected"),
         (b"\ngroup=cylces:u", 'line 2: group: unknown event "cylces"; the nearest is "cycles"'),
         (b"group=cpu/LLC-load-mises/", 'the nearest is "LLC-load-misses"'),
@@ -32,7 +33,19 @@ def image(tmp_path):
         (b"group=cycles,ex_ret_cond", "a name from an event list needs --events"),
         (b"\n" * 65537, "larger than 65536 bytes"),
     ],
-    ids=["key", "value", "glob", "no event lists", "group", "name", "cache", "op", "list", "size"],
+    ids=[
+        "key",
+        "value",
+        "glob",
+        "no event lists",
+        "discover",
+        "group",
+        "name",
+        "cache",
+        "op",
+        "list",
+        "size",
+    ],
 )
 def test_a_bad_config_makes_no_stick(image, tmp_path, config, message):
     done = image(config)
@@ -44,7 +57,8 @@ def test_a_bad_config_makes_no_stick(image, tmp_path, config, message):
 def test_ids_come_from_the_matrix_the_groups_and_the_event_lists(image, tmp_path):
     cases = [line.split("\t")[0] for line in pmucheck("list", "cases").stdout.splitlines()]
     more = ["sched.group.1", "sched.events.list-used", "sched.events.offcore.reads"]
-    config = f"group=cycles\ncpus=4000\nonly={','.join(cases + more)}".encode()
+    more += ["sched.events.offcore.reads-pebs", "msr.probe.0x3f7"]
+    config = f"group=cycles\nprobe=0x3f7\nconstraints=discover\ncpus=4000\nonly={','.join(cases + more)}".encode()
     done = image(config, "--events", write_checkout(tmp_path / "perfmon"))
     assert (done.returncode, done.stderr) == (0, "")
 

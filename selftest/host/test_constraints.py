@@ -6,6 +6,7 @@ import re
 import pytest
 
 import made_up
+from harness import pmucheck
 from pmucheck import constraints
 from pmucheck.schema import Reading, require_valid
 from pmucheck.status import Trouble
@@ -141,3 +142,11 @@ def test_reports_that_have_no_table_are_refused():
     damaged["figure"]["rows"][0]["list"] = ["0xf"]
     with pytest.raises(Trouble, match=r"e3-counters is damaged.*'list'"):
         text_of(report_of(damaged))
+
+
+def test_the_command_replaces_only_an_earlier_table(tmp_path):
+    saved, out = made_up.saved(report_of(result(3, 15)), tmp_path / "a.json"), tmp_path / "out"
+    for _ in range(2):
+        assert pmucheck("report", "--format", "constraints", "-o", out, saved).returncode == 0
+    assert "0x03" in out.read_text()
+    assert "add --force" in pmucheck("report", "--format", "text", "-o", out, saved).stderr

@@ -24,7 +24,9 @@ JSON, LOG = ((SAVED / name).read_bytes() for name in ("report.json", "console.lo
 
 # The arguments that come before the output's name.
 WRITERS = {
-    **{form: ["report", "--format", form, SAVED, "-o"] for form in FORMATS},
+    **{
+        form: ["report", "--format", form, SAVED, "-o"] for form in FORMATS if form != "constraints"
+    },
     "fleet": ["report", SAVED, SAVED / "console.log", "-o"],
     "stick": ["image"],
     "iso": ["image", "--iso"],

@@ -9,10 +9,13 @@ import pytest
 
 from harness import ROOT, pmucheck
 from pmucheck.loader import load
-from pmucheck.report import FORMATS
+from pmucheck.report import FORMATS as ALL_FORMATS
 from pmucheck.schema import DETAILS, VERDICTS, Reading, require_valid
 from pmucheck.status import Trouble
 from published import HOSTILE, INVENTORY_SCHEMA, LEAST, REPORT_SCHEMA, SCHEMA, fullest, places
+
+# That one refuses a run without discovery, and has tests of its own.
+FORMATS = {form: render for form, render in ALL_FORMATS.items() if form != "constraints"}
 
 SAVED = Path(__file__).parent / "saved"
 JOURNAL = ROOT / "selftest/fixtures/journal-1"

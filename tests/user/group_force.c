@@ -3,30 +3,15 @@
 
 #include "arch/msr.h"
 #include "drivers/pmu/registers.h"
+#include "tests/user/wide_pmu.h"
 
-/* The drivers drop the bits, and refuse the counters, that the description lacks. So for this
- * attempt they get one that has them. The framework puts back only the registers that it knows. */
 void group_widen_pmu(struct group_run *run)
 {
-    struct trial *t = run->t;
-    const struct pmu *described = t->pmu;
-    struct pmu *wide = &run->wide_pmu;
+    struct widening more = {.counters = run->plan.pool.present, .samplers = run->plan.pool.present};
 
-    *wide = *described;
-    wide->counters = run->plan.pool.present;
     for (size_t i = 0; i < run->plan.count; i++)
-        wide->selector_mask |= run->plan.events[i].selector;
-    FOR_EACH_BIT (counter, wide->counters & ~described->counters) {
-        if (!counter_is_fixed(counter))
-            preserve_msr(t, counter_selector_msr(wide, counter));
-        preserve_msr(t, counter_msr(wide, counter));
-    }
-    if (pebs_is_architectural(wide))
-        wide->arch_pebs.counters = wide->counters;
-    FOR_EACH_BIT (counter, counters_with_cfg_c(wide) & ~counters_with_cfg_c(described))
-        preserve_msr(t, counter_cfg_c_msr(wide, counter));
-    t->pmu = t->pmi->pmu = wide;
-    pebs_attach(t->pebs, wide);
+        more.selector_bits |= run->plan.events[i].selector;
+    widen_pmu(run->t, more);
 }
 
 static void compare(struct group_run *run, uint32_t msr, uint64_t written)

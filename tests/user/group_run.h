@@ -17,7 +17,6 @@ struct group_run {
     struct group_plan plan;
     struct workload workload;
     struct lists lists;
-    struct pmu wide_pmu;
     bool drops_bits, was_refused;
 
     struct counter_set set;

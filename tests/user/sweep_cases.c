@@ -6,7 +6,7 @@
 #include "tests/framework/case.h"
 #include "tests/framework/matrix.h"
 
-#define SOURCE "Intel's event list, github.com/intel/perfmon"
+#define SOURCE "The event list, from github.com/intel/perfmon or Linux's pmu-events"
 
 #define CUT_NAME (EVENT_NAME_LIMIT - (int)sizeof "-99999" SWEEP_COUNTING_SUFFIX)
 

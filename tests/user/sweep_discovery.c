@@ -3,13 +3,14 @@
 
 #include "arch/msr.h"
 #include "arch/window.h"
-#include "drivers/pebs/state.h"
+#include "drivers/pebs/design.h"
 #include "drivers/pmu/registers.h"
 #include "drivers/pmu/tsx.h"
 #include "drivers/sched/scheduler.h"
 #include "lib/text.h"
 #include "tests/support/measure.h"
 #include "tests/user/sweep.h"
+#include "tests/user/wide_pmu.h"
 
 /* tools/pmucheck/discoveries.py reads these columns. */
 static const char *const behaviour_names[BEHAVIOUR_COUNT] = {
@@ -65,23 +66,14 @@ static uint64_t fit_counters(struct trial *t, uint64_t candidates)
     return fit;
 }
 
-/* The driver refuses a counter whose CFG_C is not enumerated, so for this attempt it gets a
- * description that has them all. */
 static void prepare_pebs(struct discovery *discovery)
 {
     struct trial *t = discovery->t;
-    struct pmu *wide = &discovery->wide_pmu;
 
     /* On such cores the bits that would enable them belong to load latency. */
     if (discovery->candidates & ~GENERAL_COUNTERS && !pebs_fixed_counters(t->pmu))
         skip(t, CAUSE_ABSENT, "this core has no PEBS for fixed counters");
-    if (!pebs_is_architectural(t->pmu))
-        return;
-    *wide = *t->pmu;
-    wide->arch_pebs.counters |= discovery->candidates;
-    FOR_EACH_BIT (counter, counters_with_cfg_c(wide) & ~counters_with_cfg_c(t->pmu))
-        preserve_msr(t, counter_cfg_c_msr(wide, counter));
-    t->pmu = t->pmi->pmu = t->pebs->pmu = wide;
+    widen_pmu(t, (struct widening){.samplers = discovery->candidates});
 }
 
 static void choose_counters(struct discovery *discovery)

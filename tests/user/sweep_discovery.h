@@ -31,7 +31,6 @@ struct discovery {
     uint64_t agreed,
         allowed; /* those of these that both sources let count it, and that either does */
     struct behaviours found[EVENT_WAYS];
-    struct pmu wide_pmu; /* in which every counter has architectural PEBS */
 };
 
 /* These skip the case if the event is too rare to tell. */

@@ -142,7 +142,7 @@ def _add_stick_files(parser: argparse.ArgumentParser) -> None:
         "--events",
         type=_path,
         metavar="DIR",
-        help="put the event lists of DIR, a checkout of intel/perfmon, on the stick and try them",
+        help="put the event lists of DIR, intel/perfmon or Linux's pmu-events, on the stick",
     )
 
 

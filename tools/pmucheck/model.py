@@ -34,7 +34,7 @@ class Choices:
     guest: str | None = None
     noise: int | None = None
     interpreter: bool = True
-    events: Path | None = None  # a checkout of intel/perfmon
+    events: Path | None = None  # a checkout of intel/perfmon, or Linux's pmu-events
 
     def statements(self) -> list[str]:
         values = {"cpus": self.cpus, "apic": self.apic, "guest": self.guest, "noise": self.noise}

@@ -26,6 +26,7 @@ FORMAT_MARKS = {
     "ocp": rb'\A\{"schemaVersion":.*"testRunStart":\{"name":"pmucheck"',
     "json": rb'\A\{\n.*^  "tool": \{\n    "name": "pmucheck"',
     "text": rb"\Apmucheck report: [a-z ]+\n={72}\n",
+    "constraints": rb"\Apmucheck: measured constraints of [^\n]*\nPlatform: ",
 }
 # These recognise the files of a run that the loader cannot open, such as damaged ones.
 RUN_MARKS = (
@@ -41,6 +42,7 @@ KINDS = {
     "ocp": "OCP file",
     "json": "JSON output",
     "text": "text report",
+    "constraints": "table of constraints",
     "stick": "stick image",
     "iso": "CD image",
 }

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
-from . import fleet, junit, mail, ocp, output, overwrite, viewer
+from . import constraints, fleet, junit, mail, ocp, output, overwrite, viewer
 from .escaping import escape_controls
 from .loader import sources_in
 from .schema import Reading
@@ -30,6 +30,7 @@ FORMATS: dict[str, Callable[[Iterable[Reading]], Iterable[str]]] = {
     "ocp": ocp.render,
     "json": _json,
     "text": mail.render,
+    "constraints": constraints.render,
 }
 
 
