@@ -27,8 +27,6 @@
 #define SELECTOR_RPL    BITS(1, 0)
 #define SELECTOR_IN_LDT BIT(2)
 
-#define TOP_PRIORITY_CLASS 0xf0 /* SDM 3A 10.8.3 */
-
 #define GDT_INDEX(selector) ((selector) / sizeof(uint64_t))
 
 /* An NMI can arrive between SYSRET and the change of stack before it, and an abort on any stack. */
@@ -93,13 +91,12 @@ static struct wide_descriptor usual_gate(unsigned vector)
                           open_to_user ? RING_3 : RING_0);
 }
 
-/* The usual handler of VECTOR_SOFTWARE would return with interrupts off. */
+/* The usual handler would return with interrupts off. */
 void descriptors_fault_on_interrupts(struct descriptors *descriptors, bool faults)
 {
     struct wide_descriptor gate = interrupt_gate((uintptr_t)interrupt_as_fault, IST_NONE, RING_0);
 
-    descriptors->idt[VECTOR_SOFTWARE] = faults ? gate : usual_gate(VECTOR_SOFTWARE);
-    for (unsigned vector = TOP_PRIORITY_CLASS; vector < IDT_VECTORS; vector++)
+    for (unsigned vector = EXCEPTION_VECTORS; vector < IDT_VECTORS; vector++)
         descriptors->idt[vector] = faults ? gate : usual_gate(vector);
 }
 

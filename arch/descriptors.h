@@ -67,7 +67,7 @@ struct descriptor_state {
 void descriptors_init(struct descriptors *descriptors, const struct stack_tops *stacks);
 void descriptors_move_nmi_stack(struct descriptors *descriptors, uint64_t top);
 
-/* Makes the interrupts of the top priority class, and INT with VECTOR_SOFTWARE, end like faults. */
+/* Makes every maskable interrupt end like a fault, and closes VECTOR_SOFTWARE to ring 3. */
 void descriptors_fault_on_interrupts(struct descriptors *descriptors, bool faults);
 
 /* Both run with interrupts off. An NMI finds a working IDT, GDT and stack at every step. */

@@ -53,6 +53,6 @@ void window_write_on_entry(uint32_t msr, uint64_t value);
  * many the previous call had left. The end of a window_try() cancels it. */
 uint64_t window_step_over_faults(uint64_t count);
 
-/* While it is on, ring 3 runs with interrupts on, and one of the top priority class ends a workload
- * with FAULT_INTERRUPTED. The caller holds the others off, and turns this off again. */
+/* While it is on, ring 3 runs with interrupts on, and one ends a workload with FAULT_INTERRUPTED.
+ * The caller holds off those that it does not want, and turns this off again. */
 void window_interrupt_workloads(bool is_on);

@@ -10,8 +10,9 @@
 
 /* Silicon needs milliseconds. These allow for a VM on a busy host. A call starts no turn after the
  * first limit, so that each has the second to itself. */
-#define STARTING_SECONDS 10
-#define TURN_SECONDS     40
+#define STARTING_SECONDS  10
+#define TURN_SECONDS      40
+#define LONG_TURN_SECONDS 300
 
 struct queue {
     _Atomic size_t count, done; /* either thread of a pair may lower the count */
@@ -155,10 +156,19 @@ static size_t collect(struct worker *worker, struct worker *sibling, size_t coun
     return MAX(done, 1);
 }
 
+static unsigned seconds_for(size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (queue->turns[i].test_case->may_run_long)
+            return STARTING_SECONDS + LONG_TURN_SECONDS;
+    }
+    return STARTING_SECONDS + TURN_SECONDS;
+}
+
 static size_t make_call(struct worker *worker, size_t count)
 {
     struct worker *sibling = queue->turns->test_case->run_on_sibling ? worker->sibling : NULL;
-    const unsigned seconds = STARTING_SECONDS + TURN_SECONDS;
+    const unsigned seconds = seconds_for(count);
     bool ran = true;
 
     queue->count = count;

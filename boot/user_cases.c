@@ -30,6 +30,7 @@ static bool add_group(struct group_request *request)
         .risk = group->is_forced || (group_has_code(group) && !group->in_ring_3) ? RISK_UNDEFINED
                                                                                  : RISK_NONE,
         .data = group,
+        .may_run_long = true,
         .keeps_figures = true,
     };
     return group->findings && (own_memory || !group_has_code(group));
@@ -73,18 +74,25 @@ static bool is_selected(const struct run *run, const struct test_case *test_case
     return run->selected[number];
 }
 
-/* One CPU stands for its core type. NULL for the others, and for one without a PMU to ask. */
+static const struct pmu *pmu_at(const struct run *run, size_t position,
+                                const struct test_case *test_case)
+{
+    const struct test_cpu *test_cpu = run->workers[run->report.cpus[position].index]->test_cpu;
+
+    return test_cpu && test_cpu_can_run(test_cpu, test_case) ? &test_cpu->pmu : NULL;
+}
+
+/* The first CPU that can run the case stands for its core type. NULL for the others. */
 static const struct pmu *pmu_to_ask(const struct run *run, size_t position,
                                     const struct test_case *test_case)
 {
     const struct cpu_inventory *cpus = run->report.cpus;
-    const struct test_cpu *test_cpu = run->workers[cpus[position].index]->test_cpu;
 
     for (size_t i = 0; i < position; i++) {
-        if (cpus[i].type == cpus[position].type)
+        if (cpus[i].type == cpus[position].type && pmu_at(run, i, test_case))
             return NULL;
     }
-    return test_cpu && test_cpu_can_run(test_cpu, test_case) ? &test_cpu->pmu : NULL;
+    return pmu_at(run, position, test_case);
 }
 
 /* Returns how many core types take the group. Unless `refusals` is NULL, the others say why. */
@@ -127,7 +135,7 @@ static void check_probe(struct options *options, const struct run *run,
                         const struct probe_request *request, struct test_case *test_case)
 {
     for (size_t i = 0; i < run->report.cpu_count; i++) {
-        const struct pmu *pmu = pmu_to_ask(run, i, test_case);
+        const struct pmu *pmu = pmu_at(run, i, test_case);
 
         if (pmu && probe_knows(pmu, request->probe.msr))
             test_case->risk = MAX(test_case->risk, RISK_RESERVED_BITS);

@@ -134,7 +134,7 @@ static bool outside_mask(struct encoder *encoder, const char *field)
 
 static bool refuse_pin_control(struct encoder *encoder)
 {
-    return fail(encoder, "pc, bit 19, drives a pin of the package, and is never set");
+    return fail(encoder, "pc, bit 19, drives a pin of the package while the counter runs");
 }
 
 static bool apply_field(struct encoder *encoder, enum perf_term term)

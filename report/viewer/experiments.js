@@ -18,7 +18,7 @@ function countsTable(model, { counts, workload }) {
       each.least !== each.most && `${figureOf(each.least)} to ${figureOf(each.most)}`,
       numberCell(workload?.argument && each.count / workload.argument),
       each.sampling &&
-        `${amount(each.samples)} by ${printable(each.sampling).toUpperCase()}, period ${amount(each.period)}`,
+        `${amount(each.samples)} by ${printable(each.sampling).toUpperCase()}, period ${amount(each.period)}${each.throttled ? ", cut short" : ""}`,
     ),
   );
   const mayLack = model.report.platform?.kind === "simulated" && counts.some((each) => !each.count);

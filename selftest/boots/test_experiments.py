@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from harness import ONE_CPU, ROOT, pmucheck, shared
+from harness import ONE_CPU, ROOT, faults, pmucheck, shared
 from lab import Lab, new_stick
 
 ROUNDS = 1001  # no multiple of the copies in the loop
@@ -26,14 +26,15 @@ LOAD, CALL, JUMP, RETURN, LAST = 0, 11, 16, 18, 19
 KERNEL_ADDRESS = "0xffffffff81000000"
 FILES = {
     "mixed.asm": MIXED,
-    "seed.asm": "mov qword [rsi + 8], 1\nmov r15d, 7",
+    "seed.asm": "mov qword [rsi + 8], 1\nmov r13d, 7\nxor r15d, r15d",
     "three.bin": b"\x90\x90\x90",
     "invalid.asm": "nop\nud2",
     "wild.asm": "nop\nnop\nmov al, [rsi + (1 << 20)]",
     "endless.asm": "nop\n.again: jmp .again",
+    "counts.asm": "mov r15d, 1",
     "returns.asm": "nop\nret",
     "kernel.asm": f"mov rax, {KERNEL_ADDRESS}\njmp rax",
-    "spoils.asm": "std\nmov r15, -1\nxor ebp, ebp\npcmpeqb xmm6, xmm6\nvpcmpeqb ymm7, ymm7, ymm7",
+    "spoils.asm": "std\nmov rbx, -1\nxor ebp, ebp\npcmpeqb xmm6, xmm6\nvpcmpeqb ymm7, ymm7, ymm7",
     "deaf.asm": "int 0x80\n.again: jmp .again",
     "privileged.asm": "mov rax, cr3",
     "resets.asm": "push 0\npush 0\nlidt [rsp]\nud2",
@@ -73,7 +74,7 @@ MINE = f"workload=mixed.asm rounds={ROUNDS}"
 OWN_CODE = {
     "counted": f"{{instructions,branches,r81d0,r82d0}} {MINE} setup=seed.asm",
     "ring 0": f"instructions:k {MINE} ring=0",
-    "raw": "instructions workload=three.bin rounds=1",
+    "raw": "{instructions,branches:k} workload=three.bin rounds=1",
     "branches": f"r4c4/counter=2/pp {MINE} lbr=any",
     "loads": f"r81d0/period=99/pp {MINE} setup=seed.asm lbr=any_ret,u",
     "invalid": "cycles workload=invalid.asm",
@@ -84,8 +85,8 @@ OWN_CODE = {
     "kernel": "cycles workload=kernel.asm lbr=any",
     "deaf": "cycles workload=deaf.asm",
     "privileged": "cycles workload=privileged.asm",
-    "spoils": "instructions workload=spoils.asm rounds=100",
-    "spoils in ring 0": "instructions workload=spoils.asm rounds=100 ring=0",
+    "counts": "cycles workload=counts.asm",
+    "spoils": "instructions workload=spoils.asm rounds=100 ring=0",
     "last": "{instructions,branches:p}",
 }
 
@@ -101,7 +102,8 @@ def test_counts_are_for_the_code_alone(own_code):
     assert [count / ROUNDS for _, _, count in counts(results["counted"])] == [7, 3, 2, 2]
     assert all(each["least"] == each["most"] for each in results["counted"]["counts"])
     assert counts(results["ring 0"]) == [("instructions:k", "fixed0", 7 * ROUNDS)]
-    assert counts(results["raw"]) == [("instructions", "fixed0", 3)]
+    assert [count for _, _, count in counts(results["raw"])] == [3, 0]
+    assert "it leaves out ring 3, where the workload runs" in results["raw"]["measured"]
     assert results["counted"]["workload"] == {"name": "mixed.asm", "ring": 3, "argument": ROUNDS}
 
 
@@ -114,7 +116,7 @@ def test_samples_land_on_the_instructions_of_their_event(own_code):
     loads = [each for each in results["loads"]["samples"] if each["offset"] == LOAD]
     assert loads
     for sample in loads:
-        assert (sample["scratch_offset"], sample["registers"]["r15"]) == (8, "0x7")
+        assert (sample["scratch_offset"], sample["registers"]["r13"]) == (8, "0x7")
     lines = next(each["lines"] for each in run.report["code"] if each["name"] == "mixed.asm")
     assert {"line": 4, "text": "call .callee", "size": 5, "offsets": [CALL]} in lines
 
@@ -137,6 +139,7 @@ def test_code_that_goes_wrong_is_an_answer_and_costs_no_other_result(own_code):
         "bad set-up": "#UD at offset 1 of the set-up",
         "endless": "stopped",
         "returns": "returned",
+        "counts": "changed-r15",
         "kernel": "#PF(0x14) outside the code",
         "privileged": "#GP(0x0) at offset 0",
     }
@@ -144,17 +147,31 @@ def test_code_that_goes_wrong_is_an_answer_and_costs_no_other_result(own_code):
     assert re.fullmatch(r"#GP\(0x\w+\) at offset 0", results["deaf"]["answer"])
     assert results["invalid"]["fault"].items() >= {"vector": 6, "offset": 1}.items()
     assert results["endless"]["fault"]["offset"] == 1
-    assert counts(results["spoils"])[0][2] == counts(results["spoils in ring 0"])[0][2] == 500
+    assert counts(results["spoils"])[0][2] == 500
     assert counts(results["last"])[0] == ("instructions", "fixed0", 40_000)
 
 
-def test_no_record_is_an_answer_only_where_pebs_works(own_code, ask):
+@pytest.fixture
+def broken(ask):
+    groups = {"plain": "branches:p", "forced": "branches/cmask=1/p force"}
+    groups |= {"each": "branches/counter=each/ rounds=9"}
+    return ask("skylake", groups, *ONE_CPU, *faults("pebs:drop=1", "counter:pmc2:dead"))
+
+
+def test_no_record_is_an_answer_only_where_pebs_works(own_code, broken):
     """On Skylake, the architectural event for branches is not precise."""
     _, results = own_code
     assert (results["last"]["answer"], results["last"]["counts"][1]["samples"]) == ("fits", 0)
-    groups = {"plain": "branches:p", "forced": "branches/cmask=1/p force"}
-    run, results = ask("skylake", groups, *ONE_CPU, "--fault=pebs:drop=1")
-    assert (run.status, [each["cause"] for each in results.values()]) == (4, ["blocked"] * 2)
+    run, results = broken
+    assert (run.status, results["plain"]["cause"], results["forced"]["cause"]) == (
+        4,
+        *["blocked"] * 2,
+    )
+
+
+def test_a_dead_counter_costs_no_other_turn(broken):
+    result = broken[1]["each"]
+    assert (result["cause"], [count for _, _, count in counts(result)]) == ("blocked", [9, 9, 0, 9])
 
 
 def test_a_log_carries_the_code_and_the_records(own_code):

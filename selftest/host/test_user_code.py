@@ -1,5 +1,7 @@
 """From the user's source to the table on the stick."""
 
+import re
+
 import pytest
 
 from harness import BUILD, pmucheck
@@ -79,6 +81,11 @@ def test_a_mistake_is_named_with_its_line(saved, content, message):
 def test_code_at_the_limit_is_taken_and_a_warning_is_shown(saved, capsys):
     assert len(assemble(saved(f"db 256\ntimes {CODE_LIMIT - 1} nop")).content) == CODE_LIMIT
     assert "mine.asm:1: warning: byte data exceeds bounds" in capsys.readouterr().err
+
+
+def test_an_instruction_that_a_semicolon_hides_gets_a_warning(saved, capsys):
+    assemble(saved("; add rax, rbx\nnop ; load it, and wait\nADD RAX, RBX; ADD RBX, RAX"))
+    assert re.findall(r":(\d): warning: what follows", capsys.readouterr().err) == ["3"]
 
 
 def test_a_path_goes_by_the_config_or_by_the_working_folder(saved, tmp_path, monkeypatch):

@@ -31,6 +31,7 @@ struct test_case {
     /* For cases that are made at run time, such as one for each event of a list. */
     bool is_one_of_many; /* on the console it gets a mark, and a line only if it goes wrong */
     bool keeps_figures;  /* on every CPU, because they are what it is run for */
+    bool may_run_long;   /* the user chooses its length, so its CPU is waited for longer */
     /* If set, a CPU for which it is false gets no result at all. Any CPU may call it. */
     bool (*applies)(const void *data, const struct pmu *pmu);
 };

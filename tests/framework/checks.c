@@ -134,8 +134,14 @@ const struct result *checks_conclude(struct checks *checks)
         result->verdict = result->answer[0] ? VERDICT_OBSERVED : VERDICT_PASS;
     if (result->verdict != VERDICT_OBSERVED)
         result->answer[0] = '\0';
-    if (result->verdict != VERDICT_OBSERVED && !checks->mismatched)
-        result->registers[0] = result->workload[0] = '\0';
+    if (result->verdict != VERDICT_OBSERVED && !checks->mismatched) {
+        result->registers[0] = '\0';
+        if (!result->findings)
+            result->workload[0] = '\0';
+    }
+    /* Such a result stands while later attempts write over the findings. */
+    if (checks->mismatched)
+        result->findings = NULL;
     if (result->verdict == VERDICT_ERRATUM)
         FORMAT(result->reason, "workaround: %s", checks->workaround);
     else

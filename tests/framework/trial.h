@@ -108,7 +108,7 @@ void observe_yes_no(struct trial *t, bool yes);
 /* Adds figures to `measured` without judging them. */
 void note(struct trial *t, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* For a case that runs what the user chose: says which workload that was, and gives its answer
+/* For a case that runs what the user chose: says which workload that was, and gives its result
  * these findings. */
 void name_workload(struct trial *t, const char *name, enum ring ring, uint64_t rounds);
 void attach_findings(struct trial *t, const struct group_findings *findings);

@@ -82,6 +82,7 @@ void list_count(struct lists *lists, const struct tally_of_event *event)
     if (event->sampling)
         text_append(&item, ",\"sampling\":\"%s\",\"period\":%u,\"samples\":%u,\"outside\":%u",
                     event->sampling, event->period, event->samples, event->outside);
+    text_append(&item, "%s", event->is_throttled ? ",\"throttled\":true" : "");
     close_item(lists, &lists->counts, &item);
 }
 

@@ -32,6 +32,7 @@ struct tally_of_event {
     struct spread count;
     const char *sampling; /* "pebs", "pmi", "ibs", or NULL if it only counts */
     uint32_t period;
+    bool is_throttled;         /* the NMIs ran out before the workload did */
     unsigned samples, outside; /* all of them, and those that are not in the workload's code */
     size_t place_count;
     struct landing {

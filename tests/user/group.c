@@ -53,7 +53,9 @@ static void prepare_turn(struct group_run *run)
     }
 
     struct unmet_need unmet =
-        needs_unmet(group_takes_nmis(run) ? NEEDS_PMI : NEEDS_NOTHING, t->pmu, t->apic);
+        needs_unmet((group_takes_nmis(run) ? NEEDS_PMI : NEEDS_NOTHING) |
+                        (run->precise && !run->group->is_forced ? NEEDS_PEBS : NEEDS_NOTHING),
+                    t->pmu, t->apic);
 
     if (unmet.reason)
         skip(t, unmet.cause, "%s", unmet.reason);
@@ -119,6 +121,9 @@ static void report_event(struct group_run *run, unsigned event)
         group_list_samples(run, counter, &tally);
     list_count(&run->lists, &tally);
     note_tally(run->t, &tally);
+    if (!(run->plan.events[event].selector &
+          (run->workload.ring == RING_3 ? EVTSEL_USR : EVTSEL_OS)))
+        note(run->t, "it leaves out ring %d, where the workload runs", run->workload.ring);
     figure_placement(&run->t->figure, run->t->pmu, "The group on the counters",
                      (struct placement){
                          .name = tally.name,
@@ -153,21 +158,21 @@ static void take_turn(void *context)
     }
 }
 
-/* A forced access that faults is the answer of its turn, and the next one may fare better. */
+/* A turn that ends early costs no other. A skip in it is the verdict in the end, and a forced
+ * access that faults is its answer. */
 static void try_turn(struct group_run *run)
 {
     struct trial *t = run->t;
     fault_t fault = window_try(take_turn, run);
 
-    if (fault && run->group->is_forced && window_last_fault()->msr.refused) {
+    if (fault && run->group->is_forced && window_last_fault()->msr.refused)
         group_note_refusal(run, window_last_fault());
+    else
+        require_fault(t, NO_FAULT, fault);
+    if (fault || trial_has_ended(t)) {
         pmu_silence(t->pmu);
         pmi_stop(t->pmi);
         workload_recover(&run->workload);
-    } else if (fault) {
-        require_fault(t, NO_FAULT, fault);
-    } else if (trial_has_ended(t)) {
-        window_abandon();
     }
 }
 
@@ -177,8 +182,8 @@ static void take_turns(struct group_run *run)
 
     do {
         if (rdtsc() - start > TURNS_TICKS)
-            skip(run->t, CAUSE_BLOCKED, "%u turns take too long; lower rounds",
-                 run->plan.turn_count);
+            skip(run->t, CAUSE_WITHHELD, "there was time for %u of %u turns; lower rounds",
+                 run->plan.turns_taken - 1, run->plan.turn_count);
         try_turn(run);
     } while (!run->workload.fault && group_plan_advance(&run->plan));
 }
@@ -203,6 +208,8 @@ static void note_plan(const struct group_run *run)
 
     note(t, "workload=%s ring=%d rounds=%u", group_workload_name(run->group), run->workload.ring,
          run->group->rounds);
+    if (group_has_code(run->group))
+        note(t, "unroll=%lu", run->workload.own.parts[OWN_WORKLOAD].copies);
     note_idle_words(run);
     if (t->pmu->host.filters_events)
         note(t, "the hypervisor lets only architectural events count");
@@ -249,13 +256,11 @@ static void experiment(void *context)
     if (run->group->branch_wishes && workload->fault != FAULT_INTERRUPTED)
         group_record_branches(run);
     if (workload->runs_with_smis)
-        note(t, "%u runs never fitted between two SMIs", workload->runs_with_smis);
+        note(t, "SMIs disturbed %u of the runs", workload->runs_with_smis);
     if (run->lists.omitted)
         note(t, "%u entries are left out of the lists", run->lists.omitted);
     if (before.fault || workload->fault)
         workload_answer_fault(before.fault ? &before : workload, &run->lists.fault);
-    name_workload(t, group_workload_name(run->group), workload->ring, run->group->rounds);
-    attach_findings(t, run->group->findings);
 }
 
 void user_group_run(struct trial *t)
@@ -271,6 +276,9 @@ void user_group_run(struct trial *t)
     if (run->group->is_forced)
         group_widen_pmu(run);
     run->lists = lists_in(run->group->findings, &run->workload);
+    name_workload(t, group_workload_name(run->group), run->group->in_ring_3 ? RING_3 : RING_0,
+                  run->group->rounds);
+    attach_findings(t, run->group->findings);
     workload_open(&run->workload, t, run->group);
 
     fault_t fault = window_try(experiment, run);

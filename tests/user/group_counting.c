@@ -61,7 +61,7 @@ static struct spread net_of(const struct group_run *run, const int64_t *full, co
 void group_count(struct group_run *run)
 {
     const struct turn *turn = &run->plan.turn;
-    struct readings idle = {0}, full = {0};
+    struct readings idle = {0}, full = {0}, empty = {0};
 
     /* Some events count only with PEBS on. */
     if (run->precise)
@@ -70,13 +70,16 @@ void group_count(struct group_run *run)
         take_run(run, RUN_IDLE, number, &idle);
     for (unsigned number = 0; number < RUNS; number++)
         take_run(run, RUN_FULL, number, &full);
-    if (run->precise)
+    if (run->precise) {
+        take_run(run, RUN_EMPTY, 0, &empty);
         pebs_stop(run->t->pebs);
+    }
 
     run->ticks = net_of(run, full.of[turn->count], idle.of[turn->count]);
     FOR_EACH_BIT (event, turn->groups) {
         size_t place = place_in_turn(&run->plan, event);
 
         run->spreads[event] = net_of(run, full.of[place], idle.of[place]);
+        run->with_loop[event] = nth_lowest(full.of[place], RUNS, RUNS / 2) - empty.of[place][0];
     }
 }

@@ -32,7 +32,7 @@ void group_ibs_take(struct group_ibs *ibs, bool goes_on)
 
         if (!ibs_read(pmu, engine, &sample))
             continue;
-        if (ibs->taken[engine] < MOST_IBS_SAMPLES)
+        if (ibs->taken[engine] < MOST_PMIS)
             ibs->samples[engine][ibs->taken[engine]++] = sample;
         if (ibs->is_running && goes_on)
             ibs_start(&ibs->events[engine].plan);
@@ -68,6 +68,7 @@ static void report_engine(const struct group_ibs *ibs, enum ibs_engine engine, s
     /* As in perf, each sample stands for one period. */
     int64_t count = (int64_t)tally.samples * tally.period;
 
+    tally.is_throttled = ibs->t->pmi->count >= MOST_PMIS;
     tally.count = (struct spread){count, count, count};
     list_count(lists, &tally);
     note(ibs->t, "%s@%s ibs=%u period=%u", tally.name, tally.counter, tally.samples, tally.period);

@@ -4,15 +4,15 @@
 #include "drivers/events/perf_ibs.h"
 #include "tests/user/findings.h"
 
-/* An NMI may bring a sample of each engine. */
-#define MOST_IBS_SAMPLES 256
+/* After this many NMIs the handler stops whatever interrupts. */
+#define MOST_PMIS 256
 
 struct group_ibs {
     struct trial *t;
     const struct ibs_event *events; /* by engine; NULL in a turn without them */
     bool is_running;
     size_t taken[IBS_ENGINES];
-    struct ibs_sample samples[IBS_ENGINES][MOST_IBS_SAMPLES];
+    struct ibs_sample samples[IBS_ENGINES][MOST_PMIS];
 };
 
 bool group_uses_ibs(const struct group_ibs *ibs);

@@ -7,9 +7,6 @@
 #include "tests/user/group_ibs.h"
 #include "tests/user/group_plan.h"
 
-/* After this many the handler stops whatever interrupts. */
-#define MOST_PMIS 256
-
 /* Arrays and masks go by counter, and are about the current turn. */
 struct group_run {
     struct trial *t;
@@ -25,6 +22,7 @@ struct group_run {
     uint32_t periods[COUNTER_NUMBERS];
 
     struct spread spreads[PERF_MAX_EVENTS], ticks; /* by event */
+    int64_t with_loop[PERF_MAX_EVENTS]; /* a precise event's count, and what the loop adds to it */
 
     bool pebs_works;
     struct pebs_harvest harvest;

@@ -6,8 +6,13 @@
 #include "tests/support/workloads.h"
 
 /* A precise event without a period gets one that gives about this many records, if they fit. */
-#define USUAL_SAMPLES 48
-#define LEAST_PERIOD  128 /* that Linux allows some precise events */
+#define USUAL_SAMPLES        48
+#define SAMPLES_OF_ALL_TURNS 256 /* with their registers, more might not fit the list */
+#define LEAST_PERIOD         128 /* that Linux allows some precise events */
+
+#define PRIMES_TRIED   8
+#define WHOLE_ROUND    1024
+#define GOLDEN_SECTION 633
 
 static bool is_prime(uint64_t number)
 {
@@ -18,20 +23,42 @@ static bool is_prime(uint64_t number)
     return true;
 }
 
-/* With a prime number of events from one record to the next, the samples visit every event of a
- * round. Any other could keep meeting the same instruction. */
-static uint32_t usual_period(const struct group_run *run, unsigned counter, int64_t count)
+/* How far so many events are from a whole number of rounds and a golden section of one, by which
+ * steps spread over a circle most evenly. */
+static uint64_t unevenness(uint64_t interval, uint64_t rounds, int64_t events)
+{
+    uint64_t part = interval * rounds * WHOLE_ROUND / (uint64_t)MAX(events, 1) % WHOLE_ROUND;
+
+    part = MAX(part, WHOLE_ROUND - part);
+    return MAX(part, GOLDEN_SECTION) - MIN(part, GOLDEN_SECTION);
+}
+
+/* The samples must not keep meeting the same instruction. A prime number of events from one record
+ * to the next sees to that in the end, and the most even of a few does within the samples. */
+static uint32_t usual_period(const struct group_run *run, unsigned counter, unsigned event)
 {
     const struct pmu *pmu = run->t->pmu;
-    size_t room = MIN(pebs_capacity(pmu), MOST_LISTED_SAMPLES / run->plan.turn_count) * 3 / 4;
+    size_t room = MIN(pebs_capacity(pmu), SAMPLES_OF_ALL_TURNS / run->plan.turn_count) * 3 / 4;
     int64_t samples = (int64_t)MAX(MIN(room / bit_count(run->precise), USUAL_SAMPLES), 1);
+    int64_t events = run->with_loop[event];
     struct pebs_sampler sampler = {
         counter, run->set.selectors[counter],
-        (uint32_t)MIN(MAX(count / samples, LEAST_PERIOD), PERF_MAX_PERIOD / 2)};
+        (uint32_t)MIN(MAX(events / samples, LEAST_PERIOD), PERF_MAX_PERIOD / 2)};
+    uint64_t least = UINT64_MAX;
+    uint32_t best = 0;
 
-    while (!is_prime(pebs_sampler_interval(pmu, &sampler)))
-        sampler.period++;
-    return sampler.period;
+    for (unsigned primes = 0; primes < PRIMES_TRIED; sampler.period++) {
+        uint64_t interval = pebs_sampler_interval(pmu, &sampler);
+
+        if (!is_prime(interval))
+            continue;
+        primes++;
+        if (unevenness(interval, run->group->rounds, events) < least) {
+            least = unevenness(interval, run->group->rounds, events);
+            best = sampler.period;
+        }
+    }
+    return best;
 }
 
 void group_start_pebs(const struct group_run *run, bool samples)
@@ -146,7 +173,7 @@ void group_sample(struct group_run *run)
         unsigned counter = run->plan.turn.schedule.counter_of[place_in_turn(&run->plan, event)];
 
         if (run->precise & BIT(counter) && !run->periods[counter])
-            run->periods[counter] = usual_period(run, counter, run->spreads[event].usual);
+            run->periods[counter] = usual_period(run, counter, event);
     }
     workload_run(&run->workload, RUN_FULL, &(struct watcher){start, stop, run});
     note_harvest(run);
@@ -158,6 +185,7 @@ void group_list_samples(struct group_run *run, unsigned counter, struct tally_of
 {
     event->sampling = run->precise & BIT(counter) ? "pebs" : "pmi";
     event->period = run->periods[counter];
+    event->is_throttled = run->interrupting & BIT(counter) && run->t->pmi->count >= MOST_PMIS;
     for (size_t i = 0; i < run->pmi_count; i++) {
         if (run->pmis[i].counters & BIT(counter))
             list_pmi(&run->lists, event, run->pmis[i].address);

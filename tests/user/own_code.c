@@ -21,6 +21,11 @@ static uint64_t map(struct own_memory *memory, size_t *page, const void *piece, 
     return address;
 }
 
+uint64_t own_trap_address(const struct own_code *own, enum own_trap trap)
+{
+    return own->parts[0].start - PAGE_SIZE / 2 + trap;
+}
+
 static uint64_t copies_of(const struct user_group *group)
 {
     const struct user_code *code = &group->code;
@@ -55,6 +60,19 @@ static void emit_relative(struct emitter *emitter, const char *opcode, uint64_t 
     emit(emitter, &distance, sizeof distance);
 }
 
+/* A count in memory alone would make each idle pass wait for the store of the one before, which
+ * in a full pass hides behind the code. The copy there only shows whether the code changed R15. */
+static void emit_loop(struct emitter *emitter, const struct own_code *own, uint64_t start)
+{
+    uint64_t passes = own->state + offsetof(struct own_state, passes);
+
+    emit_relative(emitter, "\x4c\x3b\x3d", passes); /* cmp r15, [passes] */
+    emit_relative(emitter, "\x0f\x85", own_trap_address(own, TRAP_CHANGED_R15)); /* jne */
+    emit(emitter, "\x49\xff\xcf", 3);                                            /* dec r15 */
+    emit_relative(emitter, "\x4c\x89\x3d", passes); /* mov [passes], r15 */
+    emit_relative(emitter, "\x0f\x85", start);      /* jnz */
+}
+
 /* The first pass starts part of the way in, so that the code runs exactly `rounds` times. */
 static void lay_out(struct own_code *own, enum own_part part, struct span bytes, uint64_t copies,
                     uint64_t rounds)
@@ -72,9 +90,10 @@ static void lay_out(struct own_code *own, enum own_part part, struct span bytes,
     layout->entry = layout->start + (layout->passes * copies - rounds) * bytes.length;
     layout->end = emitter.address;
 
-    /* dec qword [passes]; jnz start; mov [rdi], rdi; lea rdi, [state]; jmp [rdi + exit] */
-    emit_relative(&emitter, "\x48\xff\x0d", own->state + offsetof(struct own_state, passes));
-    emit_relative(&emitter, "\x0f\x85", layout->start);
+    if (part != OWN_SETUP)
+        emit_loop(&emitter, own, layout->start);
+
+    /* mov [state.rdi], rdi; lea rdi, [state]; jmp [rdi + state.exit] */
     emit_relative(&emitter, "\x48\x89\x3d", own->state + offsetof(struct own_state, rdi));
     emit_relative(&emitter, "\x48\x8d\x3d", own->state);
     emit(&emitter, "\xff\x27", 2);
@@ -97,6 +116,7 @@ void own_code_open(struct own_code *own, struct trial *t, const struct user_grou
     own->scratch = map(memory, &page, memory->scratch, sizeof memory->scratch, false);
 
     lay_out(own, OWN_SETUP, group->setup.bytes, 1, 1);
+    lay_out(own, OWN_EMPTY, (struct span){0}, 1, 1);
     lay_out(own, OWN_IDLE, (struct span){0}, copies_of(group), group->rounds);
     lay_out(own, OWN_WORKLOAD, group->code.bytes, copies_of(group), group->rounds);
     memset(memory->stack, 0, sizeof memory->stack);
@@ -122,20 +142,15 @@ void own_code_reset(struct own_code *own)
     vectors_reset(own->t);
 }
 
-uint64_t own_code_return_address(const struct own_code *own)
-{
-    return own->parts[0].start - PAGE_SIZE / 2;
-}
-
 struct call own_code_begin(struct own_code *own, enum own_part part)
 {
     struct own_memory *memory = own->group->memory;
     enum ring ring = own->group->in_ring_3 ? RING_3 : RING_0;
-    uint64_t return_address = own_code_return_address(own);
+    uint64_t return_address = own_trap_address(own, TRAP_RETURNED);
 
     memory->state.exit = code_address(own_code_exit, ring);
     memory->state.entry = own->parts[part].entry;
-    memory->state.passes = own->parts[part].passes;
+    memory->state.r15 = memory->state.passes = own->parts[part].passes;
     memory->state.stack = own->stack + OWN_STACK_SIZE / 2;
     memcpy(memory->stack + OWN_STACK_SIZE / 2, &return_address, sizeof return_address);
     window_interrupt_workloads(true);

@@ -1,8 +1,7 @@
 /* The user's own instructions: their pages, the loop around them, and their time limit.
  *
- * The loop holds several copies of the code, so that its own cost hardly shows. It counts its
- * passes in memory, which leaves the code every register. The same loop with no code in it is the
- * idle run. */
+ * The loop holds several copies of the code, so that its own cost hardly shows, and counts its
+ * passes in R15. The same loop with no code in it is the idle run. */
 #pragma once
 
 #include "arch/paging.h"
@@ -17,6 +16,7 @@
 
 enum own_part {
     OWN_SETUP,
+    OWN_EMPTY,
     OWN_IDLE,
     OWN_WORKLOAD,
     OWN_PARTS,
@@ -63,8 +63,13 @@ void own_code_reset(struct own_code *own);
 struct call own_code_begin(struct own_code *own, enum own_part part);
 void own_code_end(struct own_code *own);
 
-/* Where a RET of the code leads, unless the code made the call. Nothing is mapped there. */
-uint64_t own_code_return_address(const struct own_code *own);
+/* Code that breaks a rule is led to an address where nothing is mapped. */
+enum own_trap {
+    TRAP_RETURNED,
+    TRAP_CHANGED_R15,
+};
+
+uint64_t own_trap_address(const struct own_code *own, enum own_trap trap);
 
 /* Whether the address is in a part's code, or in the loop after it. */
 static inline bool own_part_holds(const struct own_layout *part, uint64_t address)

@@ -11,6 +11,10 @@
 /* A virtual CPU may stand still for longer than the time limit, but hardly so often in a row. */
 #define STOPS_TO_BELIEVE 3
 
+/* A run with an SMI is taken again so often, or for about 10 ms. */
+#define SMI_TRIES       32
+#define SMI_TRIES_TICKS BIT(25)
+
 static const void *const built_in[GROUP_WORKLOADS] = {
     [GROUP_LOOP] = workload_loop,       [GROUP_BRANCHES] = workload_random_branches,
     [GROUP_CALLS] = group_calls,        [GROUP_LOADS] = group_loads,
@@ -72,6 +76,8 @@ static int64_t run_part(struct workload *workload, enum own_part part,
 static int64_t run_own_code(struct workload *workload, enum run_kind kind,
                             const struct watcher *watcher)
 {
+    static const enum own_part parts[] = {
+        [RUN_FULL] = OWN_WORKLOAD, [RUN_IDLE] = OWN_IDLE, [RUN_EMPTY] = OWN_EMPTY};
     int64_t ticks = 0;
     unsigned stops = 0;
 
@@ -80,7 +86,7 @@ static int64_t run_own_code(struct workload *workload, enum run_kind kind,
         run_part(workload, OWN_SETUP, NULL);
         sample_begin(workload->t);
         if (!workload->fault)
-            ticks = run_part(workload, kind == RUN_FULL ? OWN_WORKLOAD : OWN_IDLE, watcher);
+            ticks = run_part(workload, parts[kind], watcher);
     } while (workload->fault == FAULT_INTERRUPTED && ++stops < STOPS_TO_BELIEVE);
     return ticks;
 }
@@ -100,13 +106,16 @@ static int64_t run_built_in(struct workload *workload, enum run_kind kind,
 /* The user chooses how long a run is, so it may never fit between two SMIs. It stands then. */
 int64_t workload_run(struct workload *workload, enum run_kind kind, const struct watcher *watcher)
 {
+    uint64_t spent = 0;
+
     for (unsigned tries = 1;; tries++) {
         int64_t ticks = group_has_code(workload->group) ? run_own_code(workload, kind, watcher)
                                                         : run_built_in(workload, kind, watcher);
 
         if (!sample_forgiven(workload->t) || workload->fault || !watcher)
             return ticks;
-        if (tries == SAMPLE_TRIES) {
+        spent += (uint64_t)ticks;
+        if (tries == SMI_TRIES || spent > SMI_TRIES_TICKS) {
             workload->runs_with_smis++;
             return ticks;
         }
@@ -173,10 +182,15 @@ void workload_answer_fault(const struct workload *workload, struct text *json)
     char buffers[2][128];
     struct text place = TEXT_IN(buffers[0]), what = TEXT_IN(buffers[1]);
 
-    if (site->rip == own_code_return_address(&workload->own)) {
+    if (site->rip == own_trap_address(&workload->own, TRAP_RETURNED)) {
         note(t, "%s returned; it must run off its end, and may RET only from its own CALL",
              code->name);
         observe(t, "returned");
+        return;
+    }
+    if (site->rip == own_trap_address(&workload->own, TRAP_CHANGED_R15)) {
+        note(t, "%s changed R15, which counts the passes of the loop", code->name);
+        observe(t, "changed-r15");
         return;
     }
     describe_place(&place, workload, offset);

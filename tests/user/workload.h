@@ -25,7 +25,8 @@ struct watcher {
 
 enum run_kind {
     RUN_FULL,
-    RUN_IDLE, /* all that a full run has but the rounds, to be subtracted */
+    RUN_IDLE,  /* all that a full run has but the rounds, to be subtracted */
+    RUN_EMPTY, /* the same without the passes of the loop around the user's code */
 };
 
 /* Once the first has returned, the second must be called, however the attempt ends. */

@@ -28,6 +28,11 @@ LISTED = re.compile(
     r" *(?P<line>\d+) (?:(?P<offset>[0-9A-F]{8}) (?P<bytes>\S+(?: \w+>)?))?"
     r" *(?P<depth><\d+>)?(?P<text>.*)"
 )
+# nanoBench puts a semicolon between instructions, where NASM starts a comment.
+SECOND_INSTRUCTION = re.compile(
+    r"\s*[^;\s][^;]*;\s*[a-z]\w* +(?:[re][a-ds][xip]|r\d+[dwb]?|[xyz]mm\d+|(?:\w+ )?\[.*\]) *(?:,|;|$)",
+    re.IGNORECASE,
+)
 SECTION = re.compile(r"^---- Section \S+ -+\n\n.*?^align: +([0-9A-F]*)", re.MULTILINE | re.DOTALL)
 
 
@@ -141,6 +146,11 @@ def assemble(path: Path) -> Code:
         )
     pieces = _pieces(listing, source.split("\n"))
     _refuse_absolute_address(path, pieces, content, moved)
-    for warning in warnings.splitlines():
+    doubts = (
+        f"{path}:{number}: warning: what follows the semicolon is a comment, and will not run"
+        for number, line in enumerate(source.split("\n"), 1)
+        if SECOND_INSTRUCTION.match(line)
+    )
+    for warning in [*warnings.splitlines(), *doubts][:MESSAGES_SHOWN]:
         print(escape_controls(warning), file=sys.stderr)
     return Code(content, int(alignments[0] or "1", 16), _lines(pieces, len(content)))
