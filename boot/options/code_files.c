@@ -18,8 +18,10 @@ static struct file load(const char *name, size_t limit, struct arena *arena)
     size_t size = limit + 1;
     const char *place;
 
-    for (char *next = FORMAT(path, "%s", name); *next; next++)
-        *next = *next == '/' ? '\\' : *next;
+    for (char *next = FORMAT(path, "%s", name); *next; next++) {
+        if (*next == '/')
+            *next = '\\';
+    }
 
     EFI_STATUS status =
         buffer ? read_program_file(path, buffer, &size, &place) : EFI_OUT_OF_RESOURCES;

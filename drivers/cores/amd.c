@@ -60,6 +60,7 @@ static const struct constraint zen[] = {
 };
 
 const struct constraints amd_plain_constraints = {.counting = AMD_TABLE(plain)};
+const struct constraints amd_zen_constraints = {.counting = AMD_TABLE(zen)};
 
 static bool is_family_10h(const struct cpu_identity *cpu)
 {

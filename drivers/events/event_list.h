@@ -13,6 +13,8 @@ enum listed_flag {
     LISTED_PEBS_ONLY = 1 << 1, /* its count means nothing without PEBS */
     LISTED_TAKEN_ALONE = 1 << 2,
     LISTED_DEPRECATED = 1 << 3,
+    LISTED_WITHOUT_COUNTERS = 1 << 4, /* the list names none, so it has every general one */
+    LISTED_WITHOUT_PEBS_COUNTERS = 1 << 5,
 };
 
 /* One encoding. An offcore event has one for each of the offcore registers. */

@@ -89,8 +89,8 @@ struct dispute {
     const uint32_t *selectors; /* whole, with their filters; ends with 0 */
 };
 
-/* For AMD's counters where nothing restricts them. */
-extern const struct constraints amd_plain_constraints;
+/* For AMD's counters where nothing restricts them, and for a Zen that has no description. */
+extern const struct constraints amd_plain_constraints, amd_zen_constraints;
 
 /* Zero where the sources agree, and for an event or a core that they were not compared for. */
 uint64_t constraint_disputed(const struct core *core, uint64_t selector, bool precise);

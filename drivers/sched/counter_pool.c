@@ -11,6 +11,8 @@
 #define CORE_CYCLES  EVTSEL_EVENT(0x3c, 0)
 #define INSTRUCTIONS EVTSEL_EVENT(0xc0, 0)
 
+#define FIRST_ZEN_FAMILY 0x17
+
 /* AMD's restrictions and pairs come with the six extended counters (Linux, amd_core_pmu_init). */
 static const struct constraints *tables_for(const struct pmu *pmu)
 {
@@ -18,9 +20,11 @@ static const struct constraints *tables_for(const struct pmu *pmu)
 
     if (pmu->kind == PMU_ARCHITECTURAL || pmu->kind == PMU_NONE)
         return tables;
-    if (pmu->kind == PMU_AMD_LEGACY || !tables->counting.split_event)
+    if (pmu->kind == PMU_AMD_LEGACY)
         return &amd_plain_constraints;
-    return tables;
+    if (tables->counting.split_event)
+        return tables;
+    return pmu->cpu.family >= FIRST_ZEN_FAMILY ? &amd_zen_constraints : &amd_plain_constraints;
 }
 
 struct counter_pool counter_pool_of(const struct pmu *pmu)

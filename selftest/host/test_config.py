@@ -58,7 +58,8 @@ def test_ids_come_from_the_matrix_the_groups_and_the_event_lists(image, tmp_path
     cases = [line.split("\t")[0] for line in pmucheck("list", "cases").stdout.splitlines()]
     more = ["sched.group.1", "sched.events.list-used", "sched.events.offcore.reads"]
     more += ["sched.events.offcore.reads-pebs", "msr.probe.0x3f7"]
-    config = f"group=cycles\nprobe=0x3f7\nconstraints=discover\ncpus=4000\nonly={','.join(cases + more)}".encode()
+    lines = ["group=cycles", "probe=0x3f7", "constraints=discover", "cpus=4000"]
+    config = "\n".join([*lines, f"only={','.join(cases + more)}"]).encode()
     done = image(config, "--events", write_checkout(tmp_path / "perfmon"))
     assert (done.returncode, done.stderr) == (0, "")
 

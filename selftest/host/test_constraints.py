@@ -127,7 +127,8 @@ def test_the_platform_comes_first(kind, word):
 
 
 def test_hostile_text_stays_text():
-    report = report_of(result(3, name=made_up.HOSTILE)) | {"label": made_up.HOSTILE}
+    report = report_of(result(3, name=made_up.HOSTILE))
+    report["platform"]["smbios"] = {"system_product": made_up.HOSTILE}
     text = text_of(report)
     assert text.replace("\n", "").isprintable()
     assert text.count("\\x1b[2J") == 2

@@ -231,15 +231,17 @@ def test_what_linux_drops_from_intels_lists_is_restored(read_back):
     table = build_table(PMU_EVENTS)
     client = read_back(table, 0x5E)[1]
     big, small = (read_back(table, 0x97, 2, core_type, 1)[1] for core_type in (0x40, 0x20))
-    # From the flags on, of which 2 is PEBS alone and 4 is taken alone, and then the ways.
+    # From the flags on, and then the ways.
+    precise, pebs_only, taken_alone, no_pebs_counters = 1, 2, 4, 32
     assert {name: row[6:] for name, row in client.items()} == {
-        "inst_retired.any": (0, 0x100, 0),
-        "cpu_clk_unhalted.thread_any": (0, 0x200200, 0),
-        "br_inst_retired.all_branches": (0, 0xC4, 0),
-        "l1d_pend_miss.pending": (0, 0x148, 0),
-        "frontend_retired.dsb_miss": (4, 0x1C6, 0x3F7),
+        "inst_retired.any": (no_pebs_counters, 0x100, 0),
+        "cpu_clk_unhalted.thread_any": (no_pebs_counters, 0x200200, 0),
+        "br_inst_retired.all_branches": (no_pebs_counters, 0xC4, 0),
+        "l1d_pend_miss.pending": (no_pebs_counters, 0x148, 0),
+        "frontend_retired.dsb_miss": (no_pebs_counters | taken_alone, 0x1C6, 0x3F7),
     }
-    assert big["br_misp_retired.cond_cost"][6:] == (3, 1 << 40 | 0x51C5, 0)
+    flags = no_pebs_counters | precise | pebs_only
+    assert big["br_misp_retired.cond_cost"][6:] == (flags, 1 << 40 | 0x51C5, 0)
     assert small["ocr.demand_data_rd.any_response"][7:] == (0x1B7, 0x1A6, 0x2B7, 0x1A7)
 
 

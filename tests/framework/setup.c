@@ -2,6 +2,7 @@
 
 #include "drivers/pmu/counter.h"
 #include "drivers/pmu/registers.h"
+#include "drivers/sched/scheduler.h"
 #include "lib/string.h"
 
 static uint64_t oldest(const struct msr_log *log)
@@ -229,8 +230,11 @@ uint64_t setup_needed_by(struct setup *setup, const struct pmu *pmu, unsigned co
 {
     uint64_t running = setup_counters(setup, pmu), event = event_of(setup, pmu, counter);
     bool is_relative = event & (EVTSEL_CMASK(0xff) | EVTSEL_INV | EVTSEL_EDGE | EVTSEL_ANY);
+    bool is_merged =
+        running & BIT(counter) << 1 && event_of(setup, pmu, counter + 1) == AMD_MERGE_EVENT;
 
-    if (!(running & BIT(counter)) || is_relative || counters_interact(setup, pmu, running))
+    if (!(running & BIT(counter)) || is_relative || is_merged ||
+        counters_interact(setup, pmu, running))
         return running;
     if (!event || event == pmu->events[EVENT_INSTRUCTIONS] || event == pmu->events[EVENT_BRANCHES])
         return BIT(counter);

@@ -1,6 +1,7 @@
 #include "tests/framework/solo.h"
 
 #include "arch/window.h"
+#include "drivers/cores/errata.h"
 #include "drivers/pmu/counter_set.h"
 #include "drivers/pmu/state.h"
 #include "tests/framework/counting_probe.h"
@@ -49,7 +50,11 @@ bool miscounts_alone(const struct pmu *pmu, unsigned counter)
     if (counter_is_fixed(counter) ? counter != FIXED_INSTRUCTIONS
                                   : !pmu->events[EVENT_INSTRUCTIONS])
         return false;
-    window_try(count_alone, &solo);
+    if (has_erratum(pmu, ERRATUM_RETIRE_OVERCOUNT))
+        return false;
+
+    fault_t fault = window_try(count_alone, &solo);
+
     pmu_silence(pmu);
-    return !solo.is_exact;
+    return !fault && !solo.is_exact;
 }

@@ -42,8 +42,8 @@ void group_start_pebs(const struct group_run *run, bool samples);
 void group_sample(struct group_run *run);
 void group_list_samples(struct group_run *run, unsigned counter, struct tally_of_event *event);
 
-/* The control: samples an event that is known to be precise, on the turn's first precise counter if
- * there is such an event for it. */
+/* The control: samples an event that is known to be precise, on one of the turn's precise
+ * counters if one can take it. */
 bool group_pebs_works(const struct group_run *run);
 
 static inline bool group_takes_nmis(const struct group_run *run)

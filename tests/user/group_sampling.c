@@ -200,14 +200,13 @@ void group_list_samples(struct group_run *run, unsigned counter, struct tally_of
 
 bool group_pebs_works(const struct group_run *run)
 {
-    unsigned counter = lowest_bit(run->precise);
     struct pebs_event event = pebs_event_of(run->t->pmu, PEBS_BRANCHES);
 
     if (!event.counters)
         event = pebs_event_of(run->t->pmu, PEBS_INSTRUCTIONS);
 
-    struct pebs_sampler sampler = {event.counters & BIT(counter) ? counter
-                                                                 : lowest_bit(event.counters),
+    uint64_t own = event.counters & run->precise;
+    struct pebs_sampler sampler = {lowest_bit(own ? own : event.counters),
                                    event.selector | EVTSEL_USR, LEAST_PERIOD};
     struct call call = user_rounds_of(workload_loop, UINT64_C(4) * LEAST_PERIOD);
 

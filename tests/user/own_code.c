@@ -82,12 +82,12 @@ static void lay_out(struct own_code *own, enum own_part part, struct span bytes,
     struct emitter emitter = {room, layout->start};
 
     memset(room, OPCODE_INT3, sizeof own->group->memory->code[part]);
-    for (uint64_t copy = 0; copy < copies && bytes.length; copy++)
-        emit(&emitter, bytes.start, bytes.length);
     layout->size = bytes.length;
     layout->copies = copies;
     layout->passes = (rounds + copies - 1) / copies;
     layout->entry = layout->start + (layout->passes * copies - rounds) * bytes.length;
+    for (uint64_t copy = 0; copy < copies && bytes.length; copy++)
+        emit(&emitter, bytes.start, bytes.length);
     layout->end = emitter.address;
 
     if (part != OWN_SETUP)

@@ -23,7 +23,7 @@ uint64_t sweep_disputed(const struct listed_event *event, const struct pmu *pmu)
     uint64_t tables = sweep_table_counters(event, pmu, false) & pmu_general_counters(pmu);
     uint64_t listed = listed_counters(event, pmu) & GENERAL_COUNTERS;
 
-    return listed ? listed ^ tables : 0;
+    return listed && !(event->flags & LISTED_WITHOUT_COUNTERS) ? listed ^ tables : 0;
 }
 
 /* False if the CPU sides with Linux, and refuses bits that only the list sets. */
@@ -112,10 +112,8 @@ static void note_counts(struct trial *t, uint64_t counters, const struct counts 
 static void take_turn(struct trial *t, struct sweep *sweep, unsigned turn)
 {
     struct counts counts = count(t, sweep, turn);
-    uint64_t moved = 0;
+    uint64_t moved = counters_above(sweep->tried, &counts, 0);
 
-    FOR_EACH_BIT (counter, sweep->tried)
-        moved |= counts.of[counter] ? BIT(counter) : 0;
     if (moved)
         note_counts(t, sweep->tried, &counts);
     sweep->moved |= moved;

@@ -39,11 +39,9 @@ static uint64_t count_alike(struct trial *t, uint64_t counters, enum arch_event 
     struct counts counts = sweep_count(t, &set, false, 1);
     uint64_t alike = 0;
 
-    *moved = 0;
-    FOR_EACH_BIT (counter, counters) {
+    *moved = counters_above(counters, &counts, 0);
+    FOR_EACH_BIT (counter, counters)
         counter_stop(t->pmu, counter);
-        *moved |= counts.of[counter] ? BIT(counter) : 0;
-    }
     FOR_EACH_BIT (counter, *moved) {
         int64_t own = counts.of[counter];
 
@@ -149,7 +147,9 @@ static void add_measurement(struct row *row, const struct discovery *discovery, 
     }
     add_cell(row, "table",
              sweep_table_counters(event, pmu, discovery->precise) & discovery->candidates);
-    add_cell(row, "list", listed & discovery->candidates);
+    if (!(event->flags &
+          (discovery->precise ? LISTED_WITHOUT_PEBS_COUNTERS : LISTED_WITHOUT_COUNTERS)))
+        add_cell(row, "list", listed & discovery->candidates);
 }
 
 /* An unknown event gets its rows too, because no range of codes may reach over it. */

@@ -27,15 +27,14 @@ static struct counts count(const struct discovery *discovery, unsigned way, unsi
     return sweep_count(discovery->t, &set, is_taken_alone(discovery), passes);
 }
 
-/* Both sources may be wrong about most of their counters, so silent ones have no say. */
+/* Both sources may be wrong about most of their counters, so silent ones have no say. One that is
+ * in dispute may count something else, so it speaks only if they agree on none. */
 static int64_t usual_count(const struct discovery *discovery, const struct counts *counts,
                            int64_t silence)
 {
-    uint64_t moved = 0;
+    uint64_t trusted = discovery->agreed ? discovery->agreed : discovery->allowed;
 
-    FOR_EACH_BIT (counter, discovery->allowed)
-        moved |= counts->of[counter] > silence ? BIT(counter) : 0;
-    return median_count(moved & discovery->agreed ? moved & discovery->agreed : moved, counts);
+    return median_count(counters_above(trusted, counts, silence), counts);
 }
 
 static unsigned passes_needed(const struct discovery *discovery, unsigned way)
@@ -43,13 +42,11 @@ static unsigned passes_needed(const struct discovery *discovery, unsigned way)
     struct counts counts = count(discovery, way, 1);
     int64_t usual = usual_count(discovery, &counts, 0);
 
-    if (!usual) {
-        FOR_EACH_BIT (counter, discovery->fit) {
-            if (counts.of[counter] >= COMMON_EVENT)
-                skip(discovery->t, CAUSE_UNEXERCISED, "only counters that no source allows moved");
-        }
-        skip(discovery->t, CAUSE_UNEXERCISED, "not exercised");
-    }
+    if (!usual)
+        skip(discovery->t, CAUSE_UNEXERCISED,
+             counters_above(discovery->fit, &counts, COMMON_EVENT - 1)
+                 ? "only counters that a source forbids moved"
+                 : "not exercised");
     return (unsigned)MIN(INT64_C(2) * COMMON_EVENT / usual + 1, MOST_PASSES);
 }
 

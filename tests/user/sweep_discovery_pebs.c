@@ -138,19 +138,22 @@ static unsigned passes_needed(const struct discovery *discovery, uint64_t counte
     return MOST_PASSES;
 }
 
+static bool is_silent(const struct shot *shot)
+{
+    return !shot->was_refused && !shot->harvest.records && shot->events <= AGREEING_SLACK;
+}
+
 static enum behaviour behaviour_of(const struct shot *shot)
 {
-    bool is_silent = !shot->harvest.records && shot->events <= AGREEING_SLACK;
-
     if (shot->was_refused)
         return REFUSED;
     if (shot->harvest.records)
         return SERVES;
     if (samples_nothing(shot->t, shot->sampler.counter))
         return UNFIT;
-    if (!is_silent && !is_decided(shot))
+    if (!is_silent(shot) && !is_decided(shot))
         skip(shot->t, CAUSE_UNEXERCISED, "too rare to tell");
-    return is_silent ? SILENT : UNRECORDED;
+    return is_silent(shot) ? SILENT : UNRECORDED;
 }
 
 /* A record is of this event only if its counter counts this event. That cannot be asked where the
@@ -173,6 +176,9 @@ struct behaviours discover_by_sampling(const struct discovery *discovery, unsign
 
         if (!counts_it && !shot.was_refused)
             continue;
+        /* The passes were measured on one run, which may have been the coldest. */
+        if (is_silent(&shot))
+            shot = take(shot_on(discovery, counter, way, MAX(passes, MOST_PASSES)));
         for (enum behaviour each = 0; each < BEHAVIOUR_COUNT; each++)
             found.of[each] &= ~BIT(counter);
         found.of[behaviour_of(&shot)] |= BIT(counter);

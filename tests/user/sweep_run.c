@@ -4,11 +4,24 @@
 #include "drivers/sched/scheduler.h"
 #include "tests/support/guest.h"
 
+uint64_t counters_above(uint64_t counters, const struct counts *counts, int64_t count)
+{
+    uint64_t above = 0;
+
+    FOR_EACH_BIT (counter, counters)
+        above |= counts->of[counter] > count ? BIT(counter) : 0;
+    return above;
+}
+
+static const struct constraint *row_of(const struct listed_event *event, const struct pmu *pmu,
+                                       bool precise)
+{
+    return constraint_of(counter_pool_of(pmu).constraints, event->ways[0].selector, precise);
+}
+
 uint64_t sweep_table_counters(const struct listed_event *event, const struct pmu *pmu, bool precise)
 {
-    struct counter_pool pool = counter_pool_of(pmu);
-
-    return constraint_of(pool.constraints, event->ways[0].selector, precise)->counters;
+    return row_of(event, pmu, precise)->counters;
 }
 
 void sweep_skip_if_impossible(struct trial *t, const struct listed_event *event)
@@ -18,6 +31,8 @@ void sweep_skip_if_impossible(struct trial *t, const struct listed_event *event)
              event->unknown_msr);
     if (!listed_counters(event, t->pmu))
         skip(t, CAUSE_ABSENT, "this CPU has none of its counters");
+    if (row_of(event, t->pmu, false)->flags & CONSTRAINT_PAIR)
+        skip(t, CAUSE_UNEXERCISED, "it needs a merged pair of counters, which only a group gets");
     need_selector_bits(t, event->ways[0].selector);
     /* Where other model-specific events count, a silent one is what the sweep is to find. */
     if (!pmu_unfiltered(t->pmu, event->ways[0].selector))

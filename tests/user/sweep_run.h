@@ -18,6 +18,8 @@ static inline bool counts_agree(int64_t own, int64_t usual, int64_t percent)
     return MAX(own, usual) <= MIN(own, usual) * percent / 100 + AGREEING_SLACK;
 }
 
+uint64_t counters_above(uint64_t counters, const struct counts *counts, int64_t count);
+
 /* The counters that our tables give the event's first encoding, whether or not the CPU has them. */
 uint64_t sweep_table_counters(const struct listed_event *event, const struct pmu *pmu,
                               bool precise);

@@ -30,7 +30,8 @@ LISTED = re.compile(
 )
 # nanoBench puts a semicolon between instructions, where NASM starts a comment.
 SECOND_INSTRUCTION = re.compile(
-    r"\s*[^;\s][^;]*;\s*[a-z]\w* +(?:[re][a-ds][xip]|r\d+[dwb]?|[xyz]mm\d+|(?:\w+ )?\[.*\]) *(?:,|;|$)",
+    r"\s*[^;\s][^;]*;\s*[a-z]\w* +"
+    r"(?:[re][a-ds][xip]|r\d+[dwb]?|[xyz]mm\d+|(?:\w+ )?\[.*\]) *(?:,|;|$)",
     re.IGNORECASE,
 )
 SECTION = re.compile(r"^---- Section \S+ -+\n\n.*?^align: +([0-9A-F]*)", re.MULTILINE | re.DOTALL)

@@ -7,7 +7,7 @@ from textwrap import wrap
 
 from .discoveries import CoreType, Event, Masks, core_types
 from .escaping import escape_controls
-from .export import PLATFORMS
+from .export import PLATFORMS, public_words
 from .schema import Reading, status_of
 from .status import Trouble
 from .wording import counted, cpu_list
@@ -67,7 +67,7 @@ def fold(events: Iterable[Event], *, is_whole_list: bool) -> list[Row]:
 
 def _remarks(masks: Masks) -> Iterator[str]:
     for source, counters in (("our table", masks.table), ("the list", masks.listed)):
-        if masks.differs_from(counters):
+        if counters is not None and masks.differs_from(counters):
             yield f"{source} has {counters:#x}"
     behaviours = {
         "counts something else": masks.other,
@@ -169,12 +169,9 @@ def _lines(reading: Reading) -> Iterator[str]:
         types = core_types(report)
     except Trouble as trouble:
         raise Trouble(escape_controls(f"{reading.name or 'the report'}: {trouble}")) from trouble
-    smbios = report["platform"].get("smbios") or {}
-    system = " ".join(filter(None, map(smbios.get, ("system_vendor", "system_product"))))
-    yield f"{HEADING} of {', '.join(filter(None, [system or 'a machine', report['label']]))}"
+    yield f"{HEADING} of {public_words(report, 'system_vendor', 'system_product') or 'a machine'}"
     yield f"Platform: {PLATFORMS[report['platform']['kind']]}"
-    state = status_of(report) if report["complete"] else "incomplete"
-    yield f"Run: {', '.join(filter(None, [reading.name, state]))}"
+    yield f"Run: {status_of(report) if report['complete'] else 'incomplete'}"
     yield "In a mask, bit N is general counter N, and bit 32+N is fixed counter N."
     for core_type in types:
         yield from _core_type_lines(core_type)

@@ -21,7 +21,7 @@ class Masks:
 
     counters: int
     table: int
-    listed: int
+    listed: int | None  # None if the list does not say
     other: int = 0
     unrecorded: int = 0
     refused: int = 0
@@ -72,7 +72,9 @@ def _number(row: Mapping[str, Any], column: str, default: str | None = None) -> 
 
 def _masks(row: Mapping[str, Any]) -> Masks:
     return Masks(
-        *(_number(row, column) for column in ("counters", "table", "list")),
+        _number(row, "counters"),
+        _number(row, "table"),
+        _number(row, "list") if "list" in row else None,
         *(_number(row, column, "0x0") for column in ("other", "unrecorded", "refused", "unfit")),
     )
 

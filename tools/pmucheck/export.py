@@ -1,5 +1,6 @@
 """The descriptions of a run that the JUnit, OCP and text formats share."""
 
+import re
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
@@ -8,6 +9,8 @@ from .schema import DETAILS, Report
 from .wording import cpu_list, some
 
 CASES_NAMED = 20
+IDENTIFIERS = ("uuid", "system_serial", "board_serial", "chassis_serial")
+SHORTEST_IDENTIFIER = 5  # a shorter one is a placeholder, and could be part of any name
 
 PLATFORMS = {
     "hardware": "hardware",
@@ -22,6 +25,16 @@ def started(report: Report) -> datetime | None:
     with suppress(ValueError):
         return datetime.strptime(report.get("started", ""), "%Y-%m-%dT%H:%M:%S")
     return None
+
+
+def public_words(report: Report, *fields: str) -> str:
+    """Those fields of SMBIOS. Some vendors repeat a serial number in a name or a version."""
+    smbios = report["platform"].get("smbios") or {}
+    words = " ".join(filter(None, map(smbios.get, fields)))
+    for identifier in (smbios.get(name, "").strip() for name in IDENTIFIERS):
+        if len(identifier) >= SHORTEST_IDENTIFIER:
+            words = re.sub(re.escape(identifier), "[...]", words, flags=re.IGNORECASE)
+    return words
 
 
 def why_no_verdict(report: Report, status: str) -> str:

@@ -1,13 +1,12 @@
 """`report --format text`: a run in 72 columns for a mail, without the machine's identity."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from .cases import leading_questions
 from .columns import INDENT, WIDTH, labelled, table, wrapped
 from .conditions import part
-from .export import PLATFORMS, gap_lines, why_no_verdict
+from .export import PLATFORMS, gap_lines, public_words, why_no_verdict
 from .folds import Cpu, Result
 from .mail_result import USERS_GROUP, hide_folders, result_lines
 from .schema import VERDICTS, Reading, Report, status_of, summary_of
@@ -15,8 +14,6 @@ from .status import Trouble
 from .wording import cpu_list
 
 FAILURES = ("fail", "crash", "error")
-IDENTIFIERS = ("uuid", "system_serial", "board_serial", "chassis_serial")
-SHORTEST_IDENTIFIER = 5  # a shorter one is a placeholder, and could be part of any name
 OPTIONS_SHOWN = ("only", "skip", "cpus")
 READING_NOTE = (
     "The registers and the workload are those of one run. Many checks judge the difference "
@@ -40,23 +37,13 @@ def _cpu_words(cpu: Cpu) -> str:
 
 
 def _machine(report: Report) -> list[str]:
-    smbios = part(report, "platform", "smbios")
-
-    def named(*fields: str) -> str:
-        """Some vendors repeat a serial number in a product's name or version."""
-        words = " ".join(filter(None, map(smbios.get, fields)))
-        for identifier in (smbios.get(name, "").strip() for name in IDENTIFIERS):
-            if len(identifier) >= SHORTEST_IDENTIFIER:
-                words = re.sub(re.escape(identifier), "[...]", words, flags=re.IGNORECASE)
-        return words
-
     cpus: dict[str, list[int]] = {}
     for cpu in report["cpus"]:
         cpus.setdefault(_cpu_words(cpu), []).append(cpu["index"])
     return [
-        *labelled("system", named("system_vendor", "system_product")),
-        *labelled("board", named("board_vendor", "board_product")),
-        *labelled("BIOS", named("bios_vendor", "bios_version", "bios_date")),
+        *labelled("system", public_words(report, "system_vendor", "system_product")),
+        *labelled("board", public_words(report, "board_vendor", "board_product")),
+        *labelled("BIOS", public_words(report, "bios_vendor", "bios_version", "bios_date")),
         *labelled("host", report["platform"].get("hypervisor", "")),
         *(
             line

@@ -13,7 +13,7 @@ from .status import Trouble
 
 PLACE = ("tools", "perf", "pmu-events", "arch", "x86")
 ROW = re.compile(r"(?P<cpus>[^,]+),(?P<version>[^,]*),(?P<folder>[\w-]{1,64}),core", re.ASCII)
-CPUS = re.compile(r"(GenuineIntel|AuthenticAMD)-(\d{1,3})-([][0-9A-F()|+*?.-]{1,200})", re.ASCII)
+CPUS = re.compile(r"([A-Za-z]{12})-(\d{1,3})-([][0-9A-F()|+*?.-]{1,200})", re.ASCII)
 VENDORS = {"GenuineIntel": Vendor.INTEL, "AuthenticAMD": Vendor.AMD}
 
 # The core type and the native model of each Unit that is a core, in the order in which a CPU tries
@@ -24,12 +24,13 @@ PLAIN_UNIT = "cpu"
 GENERAL_COUNTERS = (1 << perfmon.FIRST_FIXED_COUNTER) - 1
 AMD_MODIFIERS = ("EdgeDetect", "Invert", "CounterMask")
 AMD_HIGH_EVENT_SHIFT = 32
+WITHOUT_COUNTERS, WITHOUT_PEBS_COUNTERS = 1 << 4, 1 << 5  # as in drivers/events/event_list.h
 MSR_PEBS_LD_LAT_THRESHOLD = 0x3F6
 MSR_PEBS_FRONTEND = 0x3F7
 
 # What Intel's own lists say, and Linux's copy of them does not.
-TAKEN_ALONE = re.compile(r"MEM_UOPS_RETIRED\.STORE_LATENCY")
-PEBS_ONLY = re.compile(r"BR_MISP_RETIRED\.\w+_(COST|TPEBS)")
+TAKEN_ALONE = re.compile(r"MEM_UOPS_RETIRED\.STORE_LATENCY|MEM_TRANS_RETIRED\.PRECISE_STORE")
+PEBS_ONLY = re.compile(r"BR_MISP_RETIRED\.\w+_(COST|TPEBS)|MEM_UOPS_RETIRED\.LOAD_LATENCY_GT_\d+")
 # These events choose their offcore register by the unit mask. Linux always has the first.
 ONE_CODE_OFFCORE = ([0xB7], [0xD6])
 UMASK_OF_MSR = {0x1A6: 1, 0x1A7: 2, 0x3E0: 1, 0x3E1: 2, 0x3E2: 4, 0x3E3: 8}
@@ -56,6 +57,8 @@ def _cpus_of(line: str, x86: Path) -> Iterator[Cpu]:
         raise ValueError("the row is not like AuthenticAMD-23-[[:xdigit:]]+,v1,amdzen2,core")
     if re.search(r"\[[^]]*(\[|--|\|\|)", cpus[3]):  # Python would only warn
         raise ValueError("the pattern has a bad set of characters")
+    if cpus[1] not in VENDORS:
+        return
     matches = re.compile(cpus[3]).fullmatch
     for model in range(256):
         steppings = sum(1 << each for each in range(16) if matches(f"{model:X}-{each:X}"))
@@ -106,6 +109,7 @@ def _amd_event(fields: Fields) -> Event:
         modifiers=event.modifiers | high << AMD_HIGH_EVENT_SHIFT,
         counters=GENERAL_COUNTERS,
         counters_smt_off=GENERAL_COUNTERS,
+        flags=event.flags | WITHOUT_COUNTERS,
     )
 
 
@@ -133,12 +137,14 @@ def _events(entries: list[Fields], vendor: Vendor) -> list[Event]:
     # Without its counters, an event could be blamed for silence on one that cannot count it.
     placed = [entry for entry in entries if entry.get("Counter")]
     first_fixed = perfmon.first_fixed_in([entry for entry in placed if not entry.get("UMask")])
-    return perfmon.events_of(
-        placed,
-        lambda entry: perfmon.event_of(
+
+    def convert(entry: Fields) -> Event:
+        event = perfmon.event_of(
             _as_intel_wrote_it(entry), 0 if entry.get("UMask") else first_fixed
-        ),
-    )
+        )
+        return replace(event, flags=event.flags | WITHOUT_PEBS_COUNTERS)
+
+    return perfmon.events_of(placed, convert)
 
 
 def _entries_by_unit(folder: Path) -> dict[str, list[Fields]]:
