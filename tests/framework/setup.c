@@ -228,21 +228,20 @@ static bool counters_interact(struct setup *setup, const struct pmu *pmu, uint64
 
 uint64_t setup_needed_by(struct setup *setup, const struct pmu *pmu, unsigned counter)
 {
+    uint64_t own = BIT(counter);
     uint64_t running = setup_counters(setup, pmu), event = event_of(setup, pmu, counter);
     bool is_relative = event & (EVTSEL_CMASK(0xff) | EVTSEL_INV | EVTSEL_EDGE | EVTSEL_ANY);
-    bool is_merged =
-        running & BIT(counter) << 1 && event_of(setup, pmu, counter + 1) == AMD_MERGE_EVENT;
+    bool is_merged = running & own << 1 && event_of(setup, pmu, counter + 1) == AMD_MERGE_EVENT;
 
-    if (!(running & BIT(counter)) || is_relative || is_merged ||
-        counters_interact(setup, pmu, running))
+    if (!(running & own) || is_relative || is_merged || counters_interact(setup, pmu, running))
         return running;
     if (!event || event == pmu->events[EVENT_INSTRUCTIONS] || event == pmu->events[EVENT_BRANCHES])
-        return BIT(counter);
-    FOR_EACH_BIT (peer, running & ~BIT(counter)) {
+        return own;
+    FOR_EACH_BIT (peer, running & ~own) {
         if (event_of(setup, pmu, peer) == event)
-            return BIT(counter) | BIT(peer);
+            return own | BIT(peer);
     }
-    return BIT(counter);
+    return own;
 }
 
 static void clear_bits(struct setup *setup, struct optional_msr msr, uint64_t bits)
