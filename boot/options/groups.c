@@ -172,6 +172,7 @@ static bool read_request(struct options *options, struct group_request *request,
 void options_add_group(struct options *options, struct origin origin, struct span value)
 {
     struct group_request request = {.group.rounds = USUAL_ROUNDS, .origin = origin};
+    unsigned earlier_refusals = options->refusals;
 
     FORMAT(request.id, "sched.group.%zu", options->group_count + 1);
     value = span_trim(value);
@@ -183,4 +184,5 @@ void options_add_group(struct options *options, struct origin origin, struct spa
         options_refuse(options, origin, "the group is longer than %d bytes", GROUP_TEXT_LIMIT);
     else if (read_request(options, &request, value))
         options->groups[options->group_count++] = request;
+    options->has_refused_case |= options->refusals != earlier_refusals;
 }

@@ -88,6 +88,7 @@ struct options {
     size_t group_count;
     struct probe_request probes[PROBES_LIMIT];
     size_t probe_count;
+    bool has_refused_case; /* a group or a probe, whose id is therefore missing */
 
     struct sink *messages;
     unsigned refusals;

@@ -31,10 +31,14 @@ void options_add_probe(struct options *options, struct origin origin, struct spa
     size_t place = 0;
 
     value = span_trim(value);
-    if (!value.length)
+    if (!value.length) {
         options->probe_count = 0;
-    if (!value.length || !read_probe(options, origin, value, &request.probe))
         return;
+    }
+    if (!read_probe(options, origin, value, &request.probe)) {
+        options->has_refused_case = true;
+        return;
+    }
     FORMAT(request.id, "msr.probe.%#x", request.probe.msr);
     while (place < options->probe_count && options->probes[place].probe.msr != request.probe.msr)
         place++;

@@ -150,6 +150,8 @@ void options_select(struct options *options, const char *const *ids, size_t coun
             "constraints=discover needs the event lists that --events puts on the stick");
     for (size_t i = 0; i < count; i++)
         selected[i] = !options->only.list[0];
+    if (options->has_refused_case)
+        return;
     apply(options, &selection, &options->only);
     if (options->refusals != earlier_refusals)
         return;

@@ -103,7 +103,7 @@ static bool resolve_symbol(struct encoder *encoder)
     if (!event_list_find(encoder->list, name, &listed))
         return fail(encoder, "unknown event; the nearest is \"%s\"%s",
                     event_list_nearest(encoder->list, name, perf_nearest_generic(name)),
-                    encoder->list->name ? "" : " (there is no event list for this core)");
+                    encoder->list->name ? "" : " (no --events list has this core)");
     if (listed.unknown_msr)
         return fail(encoder, "it needs MSR %#x, which no driver knows", listed.unknown_msr);
     out->selector = listed_config(encoder->pmu, &listed);

@@ -54,6 +54,15 @@ def test_a_bad_config_makes_no_stick(image, tmp_path, config, message):
     assert (tmp_path / "out.img").read_text() == "an older image"
 
 
+@pytest.mark.parametrize(
+    "config", [b"only=sched.group.1\ngroup=cpu/cmsk=1/", b"only=msr.probe.0x3f7\nprobe=0x3f7 forse"]
+)
+def test_a_mistake_in_a_group_or_probe_is_not_blamed_on_only(image, config):
+    done = image(config)
+    assert done.returncode == 2
+    assert "line 2: " in done.stderr and "line 1: " not in done.stderr
+
+
 def test_ids_come_from_the_matrix_the_groups_and_the_event_lists(image, tmp_path):
     cases = [line.split("\t")[0] for line in pmucheck("list", "cases").stdout.splitlines()]
     more = ["sched.group.1", "sched.events.list-used", "sched.events.offcore.reads"]

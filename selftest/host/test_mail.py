@@ -137,6 +137,20 @@ def test_a_group_has_its_counts_samples_and_branches():
     assert set(lines) <= set(rows(text_of(made)))
 
 
+def test_a_label_is_listed_and_takes_no_samples():
+    made = with_group()
+    made["code"][0]["lines"].append({"line": 9, "text": ".at:", "size": 0, "offsets": [2]})
+    assert "2 nop|9 .at:|2 3 call f" in "|".join(rows(text_of(made)))
+
+
+def test_a_group_that_ran_comes_before_its_skip():
+    made = with_group()
+    skipped = {"id": "sched.group.1", "cpu": 1, "verdict": "skip", "cause": "absent"}
+    made["results"].insert(0, skipped)
+    text = text_of(made)
+    assert text.index("on CPU 0: observed") < text.index("on CPU 1: skip")
+
+
 def test_a_long_file_keeps_the_line_that_faulted():
     fault = {"file": "mine.asm", "offset": 1000, "vector": 6}
     made = with_group(texts=["nop"] * 500 + ["ud2"] + ["nop"] * 500, fault=fault)

@@ -41,6 +41,17 @@ def test_a_source_as_editors_save_it_gives_the_same_code(saved, content):
     assert [(each["line"], each["offsets"]) for each in code.lines] == [(1, [0]), (2, [1])]
 
 
+def test_a_label_on_a_line_of_its_own_is_listed(saved):
+    lines = [".top: ; again", "jnz .out", "%if 0", ".never:", "%endif", "jmp .top", ".out:"]
+    code = assemble(saved("\n".join(lines)))
+    assert [(each["line"], each["size"], each["offsets"]) for each in code.lines] == [
+        (1, 0, [0]),
+        (2, 2, [0]),
+        (6, 2, [2]),
+        (7, 0, [4]),
+    ]
+
+
 def test_every_byte_belongs_to_the_line_that_brought_it_in(saved):
     saved("%macro twice 1\n  inc %1\n  dec %1\n%endmacro\n\n\n\n\n  pause\n", "more.inc")
     lines = ['%include "more.inc"', "twice ecx", "%rep 3", "  nop", "%endrep", "times 20 cld"]

@@ -28,6 +28,7 @@ LISTED = re.compile(
     r" *(?P<line>\d+) (?:(?P<offset>[0-9A-F]{8}) (?P<bytes>\S+(?: \w+>)?))?"
     r" *(?P<depth><\d+>)?(?P<text>.*)"
 )
+LABEL_ALONE = re.compile(r"[\w.$@?]+:\s*(;.*)?")
 # nanoBench puts a semicolon between instructions, where NASM starts a comment.
 SECOND_INSTRUCTION = re.compile(
     r"\s*[^;\s][^;]*;\s*[a-z]\w* +"
@@ -90,9 +91,11 @@ def check_size(path: Path, size: int) -> None:
         raise Trouble(f"{path} gives {size} bytes of code, and the limit is {CODE_LIMIT}")
 
 
-def _pieces(listing: str, source: list[str]) -> list[_Piece]:
-    """What a macro or an included file gives belongs to the line that brought it in."""
+def _pieces(listing: str, source: list[str], size: int) -> list[_Piece]:
+    """What a macro or an included file gives belongs to the line that brought it in. A label has
+    the offset of what follows it."""
     pieces: list[_Piece] = []
+    labels: list[tuple[int, str]] = []
     outer, continues = 1, False
     for row in filter(None, map(LISTED.fullmatch, listing.split("\n"))):
         line, text = int(row["line"]), row["text"].strip()
@@ -101,10 +104,16 @@ def _pieces(listing: str, source: list[str]) -> list[_Piece]:
         )
         if not row["depth"]:
             outer = line
+        place = (line if is_own else outer, text)
         if row["offset"] and not continues:
-            pieces.append(_Piece(int(row["offset"], 16), line if is_own else outer, text))
+            pieces += [_Piece(int(row["offset"], 16), *each) for each in [*labels, place]]
+            labels = []
+        elif LABEL_ALONE.fullmatch(text):
+            labels.append(place)
+        elif text.lower().startswith(("%end", "%el")):  # that part may not have been assembled
+            labels = []
         continues = bool(row["offset"]) and row["bytes"].endswith("-")
-    return pieces
+    return pieces + [_Piece(size, *each) for each in labels]
 
 
 def _lines(pieces: list[_Piece], size: int) -> tuple[dict[str, Any], ...]:
@@ -117,14 +126,14 @@ def _lines(pieces: list[_Piece], size: int) -> tuple[dict[str, Any], ...]:
     return tuple(
         {"line": line, "text": text, "size": length, "offsets": places}
         for (line, text, length), places in offsets.items()
-        if length > 0
+        if length > 0 or LABEL_ALONE.fullmatch(text)
     )
 
 
 def _refuse_absolute_address(path: Path, pieces: list[_Piece], ours: bytes, moved: bytes) -> None:
     pairs = enumerate(zip(ours, moved, strict=False))
     if (place := next((at for at, (a, b) in pairs if a != b), None)) is not None:
-        line = max((p for p in pieces if p.offset <= place), key=lambda p: p.offset).line
+        line = [piece for piece in pieces if piece.offset <= place][-1].line
         raise Trouble(
             f"{path}:{line}: this takes a label's absolute address, but the code has no fixed "
             "place; use `lea REGISTER, [LABEL]`"
@@ -145,7 +154,7 @@ def assemble(path: Path) -> Code:
         raise Trouble(
             f"{path} has several sections, and all would run; keep data in scratch memory"
         )
-    pieces = _pieces(listing, source.split("\n"))
+    pieces = _pieces(listing, source.split("\n"), len(content))
     _refuse_absolute_address(path, pieces, content, moved)
     doubts = (
         f"{path}:{number}: warning: what follows the semicolon is a comment, and will not run"

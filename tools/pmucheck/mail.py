@@ -87,7 +87,7 @@ def entries(report: Report) -> list[Entry]:
     return [
         sorted(entry, key=lambda result: ("like" in result, result["cpu"]))
         for case in found.values()
-        for entry in case.values()
+        for entry in sorted(case.values(), key=lambda each: each[0]["verdict"] == "skip")
     ]
 
 

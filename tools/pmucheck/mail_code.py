@@ -38,20 +38,22 @@ class Listing:
         self.has_source = bool(file.get("lines"))
         self._size = len(file["bytes"]) // 2
         if self.has_source:
-            self._rows = {
-                offset: Row(str(line["line"]), line["text"])
+            placed = [
+                (offset, line["size"], Row(str(line["line"]), line["text"]))
                 for line in file["lines"]
                 for offset in line["offsets"]
-            }
+            ]
         else:
             inside = {offset for offset in marked if offset < self._size}
             starts = sorted({*range(0, self._size, BYTES_IN_A_ROW), *inside})
-            self._rows = {
-                start: Row(f"+{start:#x}", _as_data(file["bytes"][2 * start : 2 * end]))
-                for start, end in zip(starts, [*starts[1:], self._size], strict=False)
-            }
-        self._starts = sorted(self._rows)
-        self.rows = list(dict.fromkeys(self._rows[start] for start in self._starts))
+            placed = [
+                (at, end - at, Row(f"+{at:#x}", _as_data(file["bytes"][2 * at : 2 * end])))
+                for at, end in zip(starts, [*starts[1:], self._size], strict=False)
+            ]
+        placed.sort(key=itemgetter(0, 1))  # a label has no size, and stands before its instruction
+        self._rows = {offset: row for offset, _, row in placed}
+        self._starts = list(self._rows)
+        self.rows = list(dict.fromkeys(row for _, _, row in placed))
 
     def row_at(self, offset: int) -> Row:
         index = bisect_right(self._starts, offset)
