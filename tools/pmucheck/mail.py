@@ -70,6 +70,10 @@ def _head(report: Report) -> list[str]:
     ]
 
 
+def _skipped(entry: Entry) -> bool:
+    return all(result["verdict"] == "skip" for result in entry)
+
+
 def entries(report: Report) -> list[Entry]:
     """CPUs agree if they have the same outcome with the same registers. Figures may differ."""
     by_key = {(result["id"], result["cpu"]): result for result in report["results"]}
@@ -87,7 +91,7 @@ def entries(report: Report) -> list[Entry]:
     return [
         sorted(entry, key=lambda result: ("like" in result, result["cpu"]))
         for case in found.values()
-        for entry in sorted(case.values(), key=lambda each: each[0]["verdict"] == "skip")
+        for entry in sorted(case.values(), key=_skipped)
     ]
 
 
