@@ -1,4 +1,4 @@
-"""The LBR, PEBS and scheduling cases: each passes on a healthy model, and notices a broken one."""
+"""The cases of precise facilities and scheduling: each passes if healthy, and notices a defect."""
 
 import pytest
 
@@ -155,3 +155,11 @@ def test_without_a_pmu_every_case_skips_with_a_reason(boot):
     run = boot("--cpu", "qemu")
     assert changes(run) == dict.fromkeys(HEALTHY, "skip")
     assert all(run.result(case)["reason"] for case in HEALTHY)
+
+
+@pytest.mark.parametrize("kind", ["stuck0", full("stuck1")])
+def test_ibs_shows_a_stuck_low_bit_of_a_fetched_page_wherever_the_image_lies(boot, kind):
+    specs = [f"msr:0xc0011032:{kind}={1 << bit:#x}" for bit in range(12, 16)]
+    run = boot("--cpu", "zen5", *cpu_for_each(specs), only="ibs.fetch.address")
+    verdicts = [run.result("ibs.fetch.address", cpu)["verdict"] for cpu in range(len(specs))]
+    assert verdicts == ["fail"] * len(specs)

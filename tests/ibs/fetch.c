@@ -31,13 +31,22 @@ static void require_physical(struct trial *t, const struct sled *sled,
                               sample->physical & known, "for a fetch from %#lx", sample->address));
 }
 
+/* The places are 1, 2, 4 and 8 pages apart, so that those bits of a page's number take both values
+ * wherever the image lies. */
+static struct sled sled_at(unsigned place, enum ring ring)
+{
+    size_t steps = SLED_STEPS - BIT(place / 2 % 4) / 2 * PAGE_SIZE / STEP_SIZE;
+
+    return place % 2 ? SLED(ibs_slow, steps, ring) : SLED(ibs_plain, steps, ring);
+}
+
 static void check_ring(struct trial *t, enum ring ring)
 {
-    struct sled sled = SLED(ibs_plain, SLED_STEPS / 2, ring);
     int64_t landed = 0, complete = 0, physical = 0, zeros = 0, refill = INT64_MAX;
 
     for (unsigned number = 0; number < SHOTS; number++) {
         struct ibs_plan plan = fetch_plan(PERIOD + number % 4 * IBS_PERIOD_UNIT);
+        struct sled sled = sled_at(number / 4, ring);
         struct shot shot = shoot(t, &plan, &sled);
         const struct ibs_sample *sample = &shot.sample;
 
